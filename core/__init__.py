@@ -1,0 +1,1 @@
+"""Everything that is not Qt. Each package imports only those below it in `.importlinter`."""

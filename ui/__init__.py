@@ -1,0 +1,1 @@
+"""The Qt window. State lives in plain models; widgets only show it."""
