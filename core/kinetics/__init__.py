@@ -1,0 +1,1 @@
+"""Contrast-agent kinetics on plain arrays: input functions, tissue models, signal, fitting."""
