@@ -13,6 +13,18 @@ SURFACE_TOLERANCE_MM = 2.0
 # By metric; None where it is undefined, which JSON and tables can carry and NaN cannot.
 Figures = dict[str, float | None]
 
+METRIC_NAMES = {
+    "dice": "Dice",
+    "masd_mm": "MASD (mm)",
+    "hd95_mm": "HD95 (mm)",
+    "hd_mm": "HD (mm)",
+    "surface_dice": "Surface Dice",
+    "added_path_mm": "Added path (mm)",
+    "volume_ml": "Volume (mL)",
+    "reference_volume_ml": "Reference (mL)",
+    "auc": "AUC",
+}
+
 
 def dice(a: Mask, b: Mask) -> float:
     """Equation 3 of Chandra et al. Two empty masks agree fully."""

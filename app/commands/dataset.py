@@ -1,0 +1,25 @@
+"""`pelvica dataset`: write approved cases as an nnU-Net dataset under pseudonyms."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from pelvica.app.labelled import add_case_arguments, chosen_cases
+from pelvica.app.terminal import terminal_progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_case_arguments(parser)
+    parser.add_argument("-o", "--output", metavar="FOLDER", type=Path, required=True)
+    parser.add_argument("--force", action="store_true", help="replace an existing dataset")
+
+
+def run(arguments: Namespace) -> None:
+    from pelvica.core.io.atomic import require_free, require_not_source
+    from pelvica.core.learning.export import export_dataset
+    from pelvica.core.learning.plan import Plan, Use
+
+    require_not_source(arguments.output, [arguments.source])
+    require_free(arguments.output, arguments.force)
+    cohort = Plan.of(*chosen_cases(arguments)).cohort(Use.TRAIN)
+    export_dataset(cohort, arguments.output, terminal_progress())
+    print(f"{arguments.output}: {len(cohort.records)} series of {len(cohort.patients)} patients")

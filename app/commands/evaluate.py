@@ -1,0 +1,76 @@
+"""`pelvica evaluate`: score a model, or cross-validate a method."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pelvica.app.labelled import add_case_arguments, chosen_cases
+from pelvica.app.terminal import say, terminal_progress
+from pelvica.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pelvica.core.learning import Cohort, Evaluation
+
+_METHODS = ("default", "paper")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_case_arguments(parser)
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--model", metavar="FILE|NAME", help="score this model")
+    add("--folds", metavar="K", type=int, help="cross-validate, with K folds of patients")
+    add("--leave-one-out", action="store_true", help="cross-validate, with a fold for each patient")
+    add = parser.add_argument
+    add("--method", choices=_METHODS, help="the method to cross-validate")
+    add(
+        "--against", metavar="MODEL|METHOD", help="a second one, to compare with by Wilcoxon's test"
+    )
+    add("--no-motion-correction", action="store_true", help="DCE: take the frames as they are")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add("-o", "--output", metavar="REPORT", type=Path, action="append", default=[],
+        help="also write a .html, .csv or .json file; may be repeated")  # fmt: skip
+    add("--force", action="store_true", help="replace existing output")
+
+
+def run(arguments: Namespace) -> None:
+    from pelvica.core.io.atomic import require_free
+    from pelvica.core.learning.plan import Plan, Use
+    from pelvica.core.reports.evaluation_files import check_report_path, json_text, write_report
+    from pelvica.core.reports.evaluation_tables import summary_text
+
+    for path in arguments.output:
+        check_report_path(path)
+        require_free(path, arguments.force)
+    cohort = Plan.of(*chosen_cases(arguments)).cohort(Use.TRAIN)
+    evaluations = (_score_models if arguments.model else _cross_validate)(cohort, arguments)
+    say(note for each in evaluations for note in each.notes)
+    print(json_text(evaluations) if arguments.json else summary_text(evaluations))
+    for path in arguments.output:
+        write_report(evaluations, path)
+
+
+def _score_models(cohort: Cohort, arguments: Namespace) -> list[Evaluation]:
+    from pelvica.core.learning import evaluate
+    from pelvica.core.pipelines import Options, load_model
+
+    if arguments.method:
+        raise InputError(f"{arguments.model}: a model has its own method. Leave out --method.")
+    models = [load_model(name) for name in (arguments.model, arguments.against) if name]
+    options = Options(motion_correction=not arguments.no_motion_correction)
+    return [evaluate(model, cohort, options, terminal_progress()) for model in models]
+
+
+def _cross_validate(cohort: Cohort, arguments: Namespace) -> list[Evaluation]:
+    from pelvica.core.imaging.model_card import Method
+    from pelvica.core.learning import Recipe, cross_validate
+
+    if arguments.against not in (None, *_METHODS):
+        raise InputError(f"{arguments.against}: not a method. Give default or paper, or --model.")
+    folds = len(cohort.patients) if arguments.leave_one_out else arguments.folds
+    recipes = [
+        Recipe(f"{name} method", Method(name), motion_correction=not arguments.no_motion_correction)
+        for name in filter(None, (arguments.method or "default", arguments.against))
+    ]
+    return [cross_validate(cohort, folds, recipe, terminal_progress()) for recipe in recipes]

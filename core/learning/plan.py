@@ -1,0 +1,134 @@
+"""Which cases train a model, which are kept back to test it, and why the others are left out."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pelvica.core.errors import InputError
+from pelvica.core.imaging.model_card import ModelCard
+from pelvica.core.imaging.series import Role
+from pelvica.core.learning.cohort import Cohort, Record
+
+_RESERVED_SHARE = 0.2
+_FEWEST_TO_TRAIN = 5
+
+
+class Use(StrEnum):
+    TRAIN = "trains"
+    RESERVE = "reserved"
+    LEAVE_OUT = "left out"
+
+
+@dataclass(frozen=True)
+class Selection:
+    role: Role | None = None  # None takes any
+    words: str = ""  # a subset: the cases whose description or keywords hold all of these
+    excluded: frozenset[str] = frozenset()  # patients
+    reserved: frozenset[str] = frozenset()  # patients
+    extends: ModelCard | None = None
+    current: ModelCard | None = None  # of the model that the new one will be measured against
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    record: Record
+    use: Use
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    placements: tuple[Placement, ...]
+
+    @classmethod
+    def of(cls, records: Iterable[Record], selection: Selection) -> "Plan":
+        records = list(records)
+        cards = [card for card in (selection.extends, selection.current) if card]
+        known = patients_known_to(cards, records)
+        return cls(tuple(_place(record, selection, known) for record in records))
+
+    def cohort(self, use: Use) -> Cohort:
+        return Cohort(tuple(each.record for each in self.placements if each.use is use))
+
+    @property
+    def summary(self) -> str:
+        training, reserved, left_out = (self.cohort(use) for use in Use)
+        return (
+            f"To train on: {len(training.records)} series of {len(training.patients)} patients. "
+            f"Reserved for testing: {len(reserved.records)}. Left out: {len(left_out.records)}."
+        )
+
+
+def proposed_reserve(records: Sequence[Record], selection: Selection) -> frozenset[str]:
+    """A fifth of the patients, from those that neither model has trained on.
+
+    They are taken in a fixed order, so much the same patients test one model after another.
+    """
+    patients = Plan.of(records, selection).cohort(Use.TRAIN).patients
+    known = patients_known_to(filter(None, (selection.extends, selection.current)), records)
+    spare = len(patients) - (1 if selection.extends else _FEWEST_TO_TRAIN)
+    count = max(0, min(spare, max(1, round(_RESERVED_SHARE * len(patients)))))
+    unknown = sorted(set(patients) - known, key=lambda name: hashlib.sha256(name.encode()).digest())
+    return frozenset(unknown[:count])
+
+
+def patients_known_to(cards: Iterable[ModelCard], records: Sequence[Record]) -> set[str]:
+    return {
+        record.patient
+        for card in cards
+        for record in records
+        if card.has_seen(record.patient) or card.has_seen_image(record.fingerprint)
+    }
+
+
+def patients_named(names: Iterable[str], records: Sequence[Record]) -> frozenset[str]:
+    """A case's name stands for its patient. A slip of the pen must not let a patient through."""
+    patients = {record.id: record.patient for record in records}
+    patients |= {record.patient: record.patient for record in records}
+    try:
+        return frozenset(patients[name] for name in names)
+    except KeyError as unknown:
+        raise InputError(
+            f"There is no patient {unknown}. Check the spelling; `train --dry-run` lists them."
+        ) from None
+
+
+def sole_role(records: Sequence[Record]) -> Role:
+    """The role of all the usable series."""
+    roles = sorted({record.role for record in records if not record.left_out})
+    if len(roles) > 1:
+        raise InputError(f"The approved series are {' and '.join(roles)}. Choose with --role.")
+    return roles[0] if roles else Role.OTHER
+
+
+def _place(record: Record, selection: Selection, known: set[str]) -> Placement:
+    if reason := _obstacle(record, selection):
+        return Placement(record, Use.LEAVE_OUT, reason)
+    if record.patient in selection.reserved:
+        if record.patient in known:
+            return Placement(record, Use.LEAVE_OUT, "cannot test: a model trained on this patient")
+        return Placement(record, Use.RESERVE)
+    if base := selection.extends:
+        if base.has_seen_image(record.fingerprint):
+            return Placement(record, Use.LEAVE_OUT, f"already in {base.name}")
+        if unknown := ", ".join(name for name in record.labels if name not in base.labels):
+            use = Use.TRAIN if record.labels.keys() & base.labels.keys() else Use.LEAVE_OUT
+            return Placement(record, use, f"{base.name} has no {unknown}")
+    return Placement(record, Use.TRAIN)
+
+
+def _obstacle(record: Record, selection: Selection) -> str:
+    if selection.role not in (None, record.role):
+        return f"not a {selection.role}"
+    if record.left_out:
+        return record.left_out
+    if not _words(selection.words) <= _words(f"{record.id} {record.description} {record.keywords}"):
+        return "not in the subset"
+    return "excluded" if record.patient in selection.excluded else ""
+
+
+def _words(text: str) -> set[str]:
+    """Whole words, so that "male" does not find "female"."""
+    return set(re.findall(r"\w+", text.casefold()))
