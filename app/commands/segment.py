@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pelvica.app.series_options import add_series_options
 from pelvica.app.terminal import say, terminal_progress
 from pelvica.core.errors import InputError
 
@@ -29,13 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("images", metavar="IMAGE", type=Path, nargs="+", help="a file or folder for each study")
     add("-o", "--output", metavar="OUT", type=Path, required=True,
         help="a file, whose extension chooses the format; for a cohort, a folder")  # fmt: skip
-    add("--series", metavar="ID", help="which series, as `pelvica info` lists them")
+    add_series_options(parser)
     add("--model", metavar="FILE|NAME", help="a model file, prostate, pelvis-starter or "
         "rectal-starter (default: the bundled model that suits the image)")  # fmt: skip
     add("--detail", metavar="SMALL_FIELD_T2", type=Path, help="T2: refine the prostate on this")
     add("--threshold", metavar="0..1", type=float, help="DCE: the belief at which a tumour begins")
     add("--no-motion-correction", action="store_true", help="DCE: take the frames as they are")
-    add("--frame-interval", metavar="SECONDS", type=float, help="DCE: where files give no times")
     add("--force", action="store_true", help="replace existing output")
     points = parser.add_argument_group("points, in LPS millimetres; each may be repeated")
     for name, meaning in _POINTS.items():

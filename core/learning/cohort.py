@@ -57,9 +57,9 @@ class Cohort:
 
     @property
     def labels(self) -> dict[str, int]:
-        """Every structure, with its first label value, or a free one if that is taken."""
+        """Every structure, in the order and with the values of the most fully labelled case."""
         labels: dict[str, int] = {}
-        for record in self.records:
+        for record in sorted(self.records, key=lambda record: -len(record.labels)):
             for name, value in record.labels.items():
                 if name not in labels:
                     taken = set(labels.values())
@@ -105,7 +105,7 @@ def steady(progress: Progress, message: str) -> Progress:
 
 def _record_of(case: Case) -> Record:
     series = max(case.series, key=lambda series: len(case.structures_on(series)))
-    structures = case.structures_on(series) if len(case.series) > 1 else case.structures
+    structures = case.structures_on(series)
     alone = replace(case, series=(series,), structures=structures)
     labels = {each.name: each.label for each in structures if each.state is not State.UNLABELLED}
     return Record(case.id, case.patient, lambda: alone, series.info.role, labels)

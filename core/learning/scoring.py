@@ -66,12 +66,12 @@ def _score_case(
         contours, beliefs, notes = (), {}, (str(refusal),)
     nothing = np.zeros(series.grid.shape_zyx, bool)
     found = dict.fromkeys(contoured_by(model), nothing) | {s.name: s.mask for s in contours}
-    found, truth = with_prostate_parts(found), with_prostate_parts(masks_by_name(case.structures))
+    found, truth = with_prostate_parts(found), with_prostate_parts(_truth(case))
     return CaseResult(
         record.id,
         record.patient,
         {
-            name: _score(mask, truth[name], series.grid, beliefs.get(name))
+            name: score(mask, truth[name], series.grid, beliefs.get(name))
             for name, mask in found.items()
             if name in truth
         },
@@ -80,7 +80,14 @@ def _score_case(
     )
 
 
-def _score(found: Mask, truth: Mask, grid: Grid, belief: Volume | None) -> Score:
+def _truth(case: Case) -> dict[str, Mask]:
+    """Where a dataset's label has no voxels, an organ was not drawn but a lesion is not there."""
+    if case.series[0].info.is_dynamic:
+        return {each.name: each.mask for each in case.structures}
+    return masks_by_name(case.structures)
+
+
+def score(found: Mask, truth: Mask, grid: Grid, belief: Volume | None) -> Score:
     figures, curve = agreement(found, truth, grid), None
     if belief is not None:
         curve = roc(belief.values, resample_nearest(Volume(grid, truth), belief.grid).values)

@@ -35,11 +35,15 @@ def load_model(name_or_path: Path | str) -> Model:
     return _read_once(path, (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
+def path_in_use(role: Role, shelf: Shelf | None = None) -> Path | None:
+    """Of the model that a workspace has adopted for such series, or else of the bundled one."""
+    adopted = shelf.adopted(role) if shelf else None
+    return adopted or (model_path(BUNDLED[role]) if role in BUNDLED else None)
+
+
 def model_for(info: SeriesInfo, shelf: Shelf | None = None) -> Model | None:
-    """The model that a workspace has adopted for such a series, or else the bundled one."""
-    adopted = shelf.adopted(info.role) if shelf else None
-    chosen = adopted or BUNDLED.get(info.role)
-    return load_model(chosen) if chosen else None
+    path = path_in_use(info.role, shelf)
+    return load_model(path) if path else None
 
 
 @lru_cache(maxsize=4)

@@ -75,10 +75,11 @@ def default_model(info: SeriesInfo, options: Options) -> Model | None:
 
 def contoured_by(model: Model) -> list[str]:
     """The structures that `decide` gives. A DCE model's other parts only guide it."""
-    names = list(model.card.labels)
-    if model.card.pipeline == DCE:
-        return ["tumour"] if "tumour" in names else names[:1]
-    return names
+    if model.card.pipeline == SHAPE:
+        return list(model.card.labels)
+    from pelvica.core.dce.model import target_of
+
+    return [target_of(model.card)]
 
 
 def check(info: SeriesInfo, model: Model | None, options: Options = DEFAULTS) -> None:

@@ -10,7 +10,7 @@ from pelvica.core.learning.statistics import roc_band
 from pelvica.core.reports.charts import SERIES_COLOURS, box_plot, roc_plot
 from pelvica.core.reports.evaluation_tables import contrast_rows, median_rows
 from pelvica.core.reports.markup import page, tag
-from pelvica.core.reports.surface_charts import surface_chart
+from pelvica.core.reports.surface_charts import surface_charts
 from pelvica.core.reports.tables import Row, figure_rows, shown
 
 _STYLE = """
@@ -80,12 +80,16 @@ def _roc_plots(evaluations: Sequence[Evaluation]) -> list[Element]:
 
 
 def _surface_charts(evaluations: Sequence[Evaluation]) -> list[Element]:
-    return [
-        _figure(surface_chart(f"{display_name(name)}, by {each.name}", maps))
-        for name in evaluations[0].structures
-        for each in evaluations
-        if (maps := [score.error_maps for score in each.scores(name) if score.error_maps])
-    ]
+    charts = []
+    for name in evaluations[0].structures:
+        maps = {
+            f"{display_name(name)}, by {each.name}": [
+                score.error_maps for score in each.scores(name) if score.error_maps
+            ]
+            for each in evaluations
+        }
+        charts += surface_charts(maps)
+    return [_figure(chart) for chart in charts]
 
 
 def _case_tables(evaluations: Sequence[Evaluation]) -> list[Element]:

@@ -1,7 +1,7 @@
 """A cohort's surface errors as SVG: a Mollweide map and three views."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,7 +12,7 @@ from pelvica.core.reports.charts import label, path, svg
 from pelvica.core.reports.markup import tag
 
 # Only a compact structure, such as the prostate, can be mapped by direction from its centre.
-_COMPACT_FULLNESS = 0.35
+_COMPACT_FULLNESS = 0.3
 _SHADES = 12
 _RAMP = np.array([[255, 247, 214], [250, 176, 76], [208, 62, 48], [84, 16, 72]])
 # Name, the sides at its left and right, and the axes (x, y, z) of its width and height.
@@ -24,21 +24,22 @@ _VIEWS = (
 _VIEW_SIZE = 130
 
 
-def surface_chart(title: str, maps: Sequence[ErrorMaps]) -> Element:
-    """The mean absolute error over the cases, with its colour bar."""
-    views_mm = np.abs([each.views_mm for each in maps])
-    counts = np.isfinite(views_mm).sum(axis=0)
-    # Where under half of the cases have the structure, the mean would be of a few.
-    mean_mm = np.nansum(views_mm, axis=0) / np.where(2 * counts >= len(maps), counts, np.nan)
-    globe_mm = np.abs([each.globe_mm for each in maps]).mean(axis=0)
-    top_mm = max(1.0, np.ceil(np.percentile(np.append(mean_mm[mean_mm >= 0], globe_mm), 98)))
-    parts, y = [], 0
-    if np.median([each.fullness for each in maps]) >= _COMPACT_FULLNESS:
-        parts.append(_globe(globe_mm / top_mm))
-        y = 270
-    views = _views(mean_mm / top_mm, np.mean([each.extent_mm for each in maps], axis=0))
-    parts.append(tag("g", *views, *_colour_bar(top_mm), transform=f"translate(0 {y})"))
-    return svg(title, 480, y + 220, *parts)
+def surface_charts(by_title: Mapping[str, Sequence[ErrorMaps]]) -> list[Element]:
+    """For each set of cases, the mean absolute error. All share one colour scale and one form."""
+    means = {title: _mean(maps) for title, maps in by_title.items() if maps}
+    if not means:
+        return []
+    errors_mm = [np.append(each.globe_mm, each.views_mm) for each in means.values()]
+    top_mm = max(1.0, np.ceil(np.nanpercentile(errors_mm, 98)))
+    compact = min(each.fullness for each in means.values()) >= _COMPACT_FULLNESS
+    below_globe = 270 if compact else 0
+    charts = []
+    for title, mean in means.items():
+        globe = [_globe(mean.globe_mm / top_mm)] if compact else []
+        shapes = *_views(mean.views_mm / top_mm, mean.extent_mm), *_colour_bar(top_mm)
+        views = tag("g", *shapes, transform=f"translate(0 {below_globe})")
+        charts.append(svg(title, 480, below_globe + 220, *globe, views))
+    return charts
 
 
 def mollweide(latitude: Floats, longitude: Floats) -> Floats:
@@ -46,6 +47,18 @@ def mollweide(latitude: Floats, longitude: Floats) -> Floats:
     angles = np.linspace(-np.pi / 2, np.pi / 2, 2001)
     angle = np.interp(np.pi * np.sin(latitude), 2 * angles + np.sin(2 * angles), angles)
     return np.stack([2 * longitude / np.pi * np.cos(angle), np.sin(angle)], axis=-1)
+
+
+def _mean(maps: Sequence[ErrorMaps]) -> ErrorMaps:
+    views_mm = np.abs([each.views_mm for each in maps])
+    counts = np.isfinite(views_mm).sum(axis=0)
+    return ErrorMaps(
+        np.abs([each.globe_mm for each in maps]).mean(axis=0),
+        # Where under half of the cases have the structure, the mean would be of a few.
+        np.nansum(views_mm, axis=0) / np.where(2 * counts >= len(maps), counts, np.nan),
+        np.mean([each.extent_mm for each in maps], axis=0),
+        float(np.mean([each.fullness for each in maps])),
+    )
 
 
 def _globe(shares: Floats) -> Element:
