@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from pelvica.core.errors import InputError
 
@@ -16,6 +17,7 @@ COMMANDS = {
     "segment": "contour studies automatically",
     "train": "train a model on a dataset or a workspace",
     "evaluate": "score a model, or cross-validate a method",
+    "dataset": "write a workspace's approved cases as an nnU-Net dataset",
     "compare": "measure the agreement of two sets of contours",
     "perfusion": "write perfusion maps and figures for a mask",
 }
@@ -25,8 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0] not in COMMANDS and not words[0].startswith("-")):
         words.insert(0, "open")
-    arguments = _parser(words[0]).parse_args(words)
     try:
+        arguments = _parser(words[0]).parse_args(words)
         arguments.run(arguments)
     except InputError as error:
         return _fail(str(error))
@@ -40,8 +42,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
 def _parser(chosen: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "pelvica", description="Contour pelvic MRI automatically, then review and correct it."
     )
     if chosen == "--version":

@@ -17,8 +17,8 @@ def gaussian(values: Array, sigma_zyx: ArrayLike) -> Floats:
     """Gaussian smoothing to float32, with sigma in voxels and the edge value repeated."""
     source = np.ascontiguousarray(values, np.float32)
     out = np.empty_like(source)
-    taps = [_half_kernel(sigma) for sigma in np.broadcast_to(np.asarray(sigma_zyx, float), 3)]
-    kernel = partial(_filters.convolve_slices, source, out, *taps)
+    taps_z, taps_y, taps_x = map(_half_kernel, np.broadcast_to(np.asarray(sigma_zyx, float), 3))
+    kernel = partial(_filters.convolve_slices, source, out, taps_z, taps_y, taps_x)
     parallel_ranges(kernel, len(source), slice_grain(source))
     return out
 
@@ -30,7 +30,8 @@ def distance_to(mask: Mask, spacing_zyx: ArrayLike) -> Floats:
         lines = np.moveaxis(squared, axis, -1)
         kernel = partial(_filters.spread_squared_distance, lines, step)
         parallel_ranges(kernel, len(lines), slice_grain(lines))
-    return np.sqrt(squared, out=squared)
+    np.sqrt(squared, out=squared)
+    return squared
 
 
 def signed_distance(mask: Mask, spacing_zyx: ArrayLike) -> Floats:

@@ -134,7 +134,7 @@ class Grid:
 
 def nearest_index(index: ArrayLike) -> Ints:
     """Round ties down, always: rounding to even would drop every other row of a shifted grid."""
-    return np.ceil(np.asarray(index) - 0.501).astype(np.intp)
+    return np.asarray(np.ceil(np.asarray(index) - 0.501), np.intp)
 
 
 def _transform(affine: Floats, points: ArrayLike) -> Floats:

@@ -49,5 +49,5 @@ class Upright:
         return [-1 - axis for axis in self.stored_axis_xyz]
 
     @property
-    def _flips(self) -> list[int]:
-        return [-1 - axis for axis in range(3) if self.flipped_xyz[axis]]
+    def _flips(self) -> tuple[int, ...]:
+        return tuple(-1 - axis for axis in range(3) if self.flipped_xyz[axis])

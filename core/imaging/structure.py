@@ -12,6 +12,7 @@ from pelvica.core.imaging.arrays import Mask
 from pelvica.core.imaging.grid import Grid
 
 MAX_STRUCTURES = 255
+LOW_CONFIDENCE = 0.6
 
 
 class State(StrEnum):
@@ -36,6 +37,10 @@ class Origin:
     starter: bool = False  # made by a model that has seen only simulated images
     confidence: float | None = None  # 0 to 1
     edited: bool = False  # corrected by hand since
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < LOW_CONFIDENCE
 
 
 @dataclass(frozen=True, eq=False)

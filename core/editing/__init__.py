@@ -1,0 +1,1 @@
+"""Edits, their history, and what each tool does to a mask."""

@@ -1,0 +1,1 @@
+"""Time: the frame slider and the enhancement curves."""

@@ -1,0 +1,50 @@
+"""Key presets, for hands that learnt another program. Each lists only where it differs."""
+
+PRESETS: dict[str, dict[str, str]] = {
+    "Pelvica": {},
+    "3D Slicer": {
+        "threshold": "1",
+        "brush": "2",
+        "polygon": "3",
+        "eraser": "4",
+        "grow": "5",
+        "interpolate": "7",
+        "undo": "Z Ctrl+Z",
+        "redo": "Y Ctrl+Y",
+        "previous structure": "Q",
+        "next structure": "W",
+        "previous slice": "Left Down B",
+        "next slice": "Right Up F",
+        "previous frame": "Shift+Left",
+        "next frame": "Shift+Right",
+        "contours": "G",
+        "fit": "R",
+        "reshape": "Shift+R",
+        "window": "Shift+W",
+        "fill": "Shift+F",
+    },
+    "ITK-SNAP": {
+        "crosshair": "1",
+        "polygon": "3",
+        "brush": "4",
+        "grow": "5",
+        "ruler": "6",
+        "contours": "S",
+        "show crosshair": "Shift+X",
+        "previous structure": ", <",
+        "next structure": ". >",
+        "fit": "Ctrl+F",
+        "automatic window": "Ctrl+J",
+    },
+}
+
+MOUSE = {
+    "Wheel": "Change slice",
+    "Ctrl + wheel, right-drag": "Zoom",
+    "Middle-drag": "Pan",
+    "Shift + move": "Move the crosshair",
+    "Ctrl + right-drag": "Window and level",
+    "Ctrl + any tool": "Erase or cut",
+    "Shift + wheel": "Brush size",
+    "Drag in 3D; click": "Turn; move the crosshair",
+}

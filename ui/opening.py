@@ -1,0 +1,147 @@
+"""Opening studies, and making sure that closing one loses nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QSettings
+
+from pelvica.core.imaging.anatomy import display_name
+from pelvica.core.io.study import Study, scan
+from pelvica.core.progress import Progress
+from pelvica.ui import dialogs
+from pelvica.ui.open_case import OpenCase
+from pelvica.ui.widgets import menu_text
+
+if TYPE_CHECKING:
+    from pelvica.ui.window import MainWindow
+
+IMAGE_FILES = (
+    "Images (*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm *.zip DICOMDIR);;All files (*)"
+)
+EXPORT, DISCARD = "Export…", "Discard"
+
+_RECENT, _RECENT_COUNT = "recent", 8
+
+
+def recent_paths() -> list[Path]:
+    return [Path(path) for path in cast(list[str], QSettings().value(_RECENT, [], list))]
+
+
+def remember(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *recent_paths()])
+    QSettings().setValue(_RECENT, [str(each) for each in paths][:_RECENT_COUNT])
+
+
+class Opener:
+    def __init__(self, window: MainWindow) -> None:
+        self._window, self._session = window, window.session
+        # Features that open other kinds of path: each says whether it has taken this one.
+        self.handlers: list[Callable[[Path], bool]] = []
+        # Features that must finish before the case closes: each says whether it may.
+        self.guards: list[Callable[[], bool]] = []
+        add = partial(window.commands.add, needs_series=False)
+        add(
+            "open",
+            "File",
+            "Open folder…",
+            self.choose_folder,
+            "Ctrl+O",
+            tip="DICOM, or a workspace",
+        )
+        add("open file", "File", "Open file…", self.choose_file, "Ctrl+Shift+O")
+        self._recent = window.commands.menu("File/Open recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        window.commands.add(
+            "add series", "File", "Add an image to this case…", self._choose_addition
+        )
+        window.commands.add("close case", "File", "Close case", lambda: self.show(None), "Ctrl+W")
+        window.commands.menu("File").addSeparator()
+
+    def choose_folder(self) -> None:
+        if path := dialogs.choose_folder(self._window, "Open a study folder or a workspace"):
+            self.open(path)
+
+    def choose_file(self) -> None:
+        if path := dialogs.choose_file(self._window, "Open an image", IMAGE_FILES):
+            self.open(path)
+
+    def open(self, path: Path, *more: Path) -> None:
+        """Several paths become one case. The present case stays until the new one is found."""
+
+        def show(studies: list[Study]) -> None:
+            case = OpenCase([])
+            for study in studies:
+                _add_study(case, study)
+            if self.show(case):
+                remember(path)
+                self._mention(studies)
+
+        def find(progress: Progress) -> list[Study]:
+            return [scan(each, progress) for each in (path, *more)]
+
+        with self._session.reporting():
+            if more or not any(handler(path) for handler in self.handlers):
+                self._session.jobs.start("Looking for series", find, show, key="open")
+
+    def add(self, path: Path) -> None:
+        """Add a path's series to the open case."""
+        case = self._session.case
+        assert case
+
+        def show(study: Study) -> None:
+            added = _add_study(case, study)
+            self._session.case_changed.emit()
+            self._session.show_series(added[0])
+            self._mention([study])
+
+        self._session.jobs.start("Looking for series", partial(scan, path), show)
+
+    def show(self, case: OpenCase | None, series_id: str | None = None) -> bool:
+        """Replace the open case, if the user agrees to leave it."""
+        if agreed := self.may_close():
+            self._session.open(case, series_id)
+        return agreed
+
+    def may_close(self) -> bool:
+        if not all(guard() for guard in self.guards):
+            return False
+        unsaved = self._session.document.unsaved
+        if not unsaved:
+            return True
+        names = ", ".join(dict.fromkeys(display_name(structure.name) for structure in unsaved))
+        question = "Some contours have not been exported."
+        answer = dialogs.ask(self._window, question, f"Changed: {names}.", EXPORT, DISCARD)
+        if answer == EXPORT:
+            self._session.show_series(unsaved[0].series_id)
+            self._window.commands["export"].trigger()
+        return answer == DISCARD
+
+    def _choose_addition(self) -> None:
+        if path := dialogs.choose_file(self._window, "Add an image of this patient", IMAGE_FILES):
+            self.add(path)
+
+    def _mention(self, studies: Sequence[Study]) -> None:
+        if notes := [note for study in studies for note in study.notes]:
+            self._session.noted.emit(" ".join(notes))
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in recent_paths():
+            self._recent.addAction(menu_text(str(path)), partial(self.open, path))
+        self._recent.addAction("Forget these", lambda: QSettings().remove(_RECENT))
+
+
+def _add_study(case: OpenCase, study: Study) -> list[str]:
+    """Gives the ids that the series have in the case, where each must be its own."""
+    ids = []
+    for entry in study.entries:
+        numbered = (f"{entry.info.id}-{n}" if n > 1 else entry.info.id for n in count(1))
+        ids.append(next(each for each in numbered if each not in case.entries))
+        case.entries[ids[-1]] = entry.with_info(replace(entry.info, id=ids[-1]))
+    return ids

@@ -1,0 +1,63 @@
+"""The Edit and Tools menus."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pelvica.ui.tools.brushes import Erase, Nudge, Paint
+from pelvica.ui.tools.navigation import Crosshair, Ruler, WindowLevel
+from pelvica.ui.tools.outlines import Polygon, Reshape
+from pelvica.ui.tools.previews import Grow, Interpolate, Threshold
+
+if TYPE_CHECKING:
+    from pelvica.ui.window import MainWindow
+
+_GROUPS = (
+    (Crosshair, WindowLevel, Ruler),
+    (Paint, Erase, Polygon, Nudge, Reshape),
+    (Grow, Threshold, Interpolate),
+)
+
+
+def install(window: MainWindow) -> None:
+    session, tools = window.session, window.tools
+    for group in _GROUPS:
+        for kind in group:
+            window.add_tool(kind(tools))
+        window.tool_rail.addSeparator()
+        window.commands.menu("Tools").addSeparator()
+    tools.choose(Crosshair.id)
+
+    def undo() -> None:
+        title = session.document.history.undo_title
+        session.document.undo()
+        session.said.emit(f"Undone: {title}" if title else "There is nothing to undo.")
+
+    def redo() -> None:
+        title = session.document.history.redo_title
+        session.document.redo()
+        session.said.emit(f"Redone: {title}" if title else "There is nothing to redo.")
+
+    add = window.commands.add
+    add("undo", "Edit", "Undo", undo, "Ctrl+Z")
+    add("redo", "Edit", "Redo", redo, "Ctrl+Shift+Z Ctrl+Y")
+    window.commands.menu("Edit").addSeparator()
+    add(
+        "accept",
+        "Edit",
+        "Apply the preview or polygon",
+        lambda: tools.current.accept(),
+        "Return Enter",
+    )
+    add(
+        "step back", "Edit", "Remove the last point", lambda: tools.current.step_back(), "Backspace"
+    )
+    add("escape", "Edit", "Cancel, or put the tool down", tools.escape, "Esc")
+    add("previous tool", "Edit", "Previous tool", tools.choose_previous, "Space")
+
+    def resize(steps: int) -> None:
+        tools.current.resize(steps)
+
+    add("larger", "Edit", "Larger brush", partial(resize, 1), "] + =")
+    add("smaller", "Edit", "Smaller brush", partial(resize, -1), "[ -")

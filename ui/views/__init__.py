@@ -1,0 +1,1 @@
+"""The slices, their overlays and the curve plot."""

@@ -1,0 +1,214 @@
+"""One pane of slices, and the mouse habits that hold whichever tool is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from pelvica.ui import theme
+from pelvica.ui.display import Display
+from pelvica.ui.session import Session
+from pelvica.ui.tools.navigation import drag_window
+from pelvica.ui.tools.tool import Pointer
+from pelvica.ui.tools.toolbox import Toolbox
+from pelvica.ui.views.annotations import draw_crosshair
+from pelvica.ui.views.appearance import Appearance
+from pelvica.ui.views.drawing import draw_text
+from pelvica.ui.views.plane import Orientation, Plane
+from pelvica.ui.views.slice_painter import SlicePainter
+from pelvica.ui.views.viewport import Viewport
+
+Button, Key = Qt.MouseButton, Qt.KeyboardModifier
+
+_WHEEL_NOTCH = 120
+
+
+class SliceView(QWidget):
+    """Shows the edited series, or if it is the `companion` pane the one beside it."""
+
+    entered = Signal()
+
+    def __init__(
+        self,
+        session: Session,
+        tools: Toolbox,
+        appearance: Appearance,
+        orientation: Orientation,
+        companion: bool = False,
+    ) -> None:
+        super().__init__()
+        self.orientation = orientation
+        self._session, self._tools, self._appearance = session, tools, appearance
+        self._companion = companion
+        self._painter = SlicePainter(appearance)
+        self._zoom, self._pan_mm = 1.0, np.zeros(2)
+        self._viewport: Viewport | None = None
+        self._drag: Callable[[QPointF, QPointF], None] | None = None
+        self._last_position = QPointF()
+        self._wheel = 0
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(160, 120)
+        session.series_changed.connect(self._start_afresh)
+        session.cursor_moved.connect(self._follow_cursor)
+        for signal in (
+            session.frame_changed,
+            session.picture_changed,
+            session.structures_changed,
+            session.voxels_changed,
+            appearance.changed,
+            tools.redraw,
+        ):
+            signal.connect(self._redraw)
+
+    @property
+    def display(self) -> Display | None:
+        return self._session.companion if self._companion else self._session.display
+
+    @property
+    def viewport(self) -> Viewport | None:
+        """None if there is no series, or if the crosshair lies beyond its slices."""
+        if not self.display:
+            return None
+        plane = Plane.of(self.display.grid, self.orientation)
+        index = plane.index_at(self._session.cursor_mm)
+        if not 0 <= index < plane.count:
+            return None
+        across, down = self._pan_mm.tolist()
+        view = Viewport(plane, index, (self.width(), self.height()), self._zoom, (across, down))
+        if view != self._viewport:  # an equal one has its geometry worked out already
+            self._viewport = view
+        return self._viewport
+
+    def fit(self) -> None:
+        self._zoom, self._pan_mm = 1.0, np.zeros(2)
+        self.update()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Keep the anatomy under `about` in place; by default that under the crosshair."""
+        if view := self.viewport:
+            about = view.position_of(self._session.cursor_mm) if about is None else about
+            zoom = float(np.clip(self._zoom * factor, 0.25, 64))
+            self._shift((view.rect.center() - about) * (1 - self._zoom / zoom))
+            self._zoom = zoom
+
+    def step_slice(self, steps: int) -> None:
+        """Positive steps go towards the head, the back or the patient's left."""
+        if view := self.viewport:
+            grid, plane = view.plane.grid, view.plane
+            index = grid.to_index(self._session.cursor_mm)
+            index[2 - plane.axis] = np.clip(view.index + steps * plane.steps[2], 0, plane.count - 1)
+            self._session.move_cursor(grid.to_patient(index))
+            if self._tools.hovering and not self._companion:
+                self._tools.hover(self._pointer(self._last_position, Key.NoModifier))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        session, display, view = self._session, self.display, self.viewport
+        with QPainter(self) as painter:
+            if not (session.case and display and view):
+                painter.fillRect(self.rect(), QColor("black"))
+                text = "The crosshair lies outside this series" if display else ""
+                draw_text(
+                    painter, self.rect().toRectF(), Qt.AlignmentFlag.AlignCenter, text, theme.MUTED
+                )
+                return
+            self._painter.paint_background(painter, view, display)
+            series_id = display.series.info.id
+            self._painter.paint_contours(painter, view, session.case, series_id, session.selected)
+            if self._appearance.crosshair:
+                draw_crosshair(painter, view, view.position_of(session.cursor_mm))
+            if not self._companion:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._tools.current.paint(painter, view)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() != event.button():
+            return
+        self.entered.emit()
+        pressed = self._last_position = event.position()
+        keys = event.modifiers()
+        if event.button() == Button.MiddleButton:
+            self._drag = lambda start, end: self._shift(end - start)
+        elif event.button() == Button.RightButton and keys & Key.ControlModifier:
+            self._drag = lambda start, end: drag_window(self._session, self.display, end - start)
+        elif event.button() == Button.RightButton:
+            self._drag = lambda start, end: self.zoom_by(1.01 ** (start - end).y(), pressed)
+        elif self._companion or keys & Key.ShiftModifier:
+            self._drag = lambda start, end: self._point_at(end)
+            self._point_at(pressed)
+        elif pointer := self._pointer(pressed, keys):
+            self._tools.press(pointer, double=event.type() == QEvent.Type.MouseButtonDblClick)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        start, end = self._last_position, event.position()
+        self._last_position = end
+        if self._drag:
+            self._drag(start, end)
+        elif self._tools.dragging:
+            self._tools.move(self._pointer(end, event.modifiers()))
+        else:
+            self.entered.emit()
+            if event.modifiers() == Key.ShiftModifier:
+                self._point_at(end)
+            if not self._companion:
+                self._tools.hover(self._pointer(end, event.modifiers()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Button.LeftButton:
+            self._tools.release(self._pointer(event.position(), event.modifiers()))
+        if not event.buttons():
+            self._drag = None
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._tools.hover(None)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Touchpads send fractions of a notch; some systems turn Shift + wheel sideways.
+        self._wheel += event.angleDelta().y() or event.angleDelta().x()
+        notches = int(self._wheel / _WHEEL_NOTCH)
+        self._wheel -= notches * _WHEEL_NOTCH
+        if not notches or self._tools.dragging:
+            return
+        if event.modifiers() & Key.ControlModifier:
+            self.zoom_by(1.2**notches, event.position())
+        elif event.modifiers() & Key.ShiftModifier:
+            self._tools.current.resize(notches)
+        else:
+            self.step_slice(notches)
+
+    def _pointer(self, position: QPointF, keys: Qt.KeyboardModifier) -> Pointer | None:
+        display, view = self.display, self.viewport
+        if not (display and view):
+            return None
+        return Pointer.on(display, view, position, erasing=bool(keys & Key.ControlModifier))
+
+    def _point_at(self, position: QPointF) -> None:
+        if view := self.viewport:
+            self._session.move_cursor(view.to_patient(position))
+
+    def _shift(self, pixels: QPointF) -> None:
+        if view := self.viewport:
+            self._pan_mm = self._pan_mm - np.array([pixels.x(), pixels.y()]) / view.pixels_per_mm
+            self.update()
+
+    def _follow_cursor(self) -> None:
+        """Bring the crosshair back into a zoomed pane, unless it is being dragged out of it."""
+        if (view := self.viewport) and not self.underMouse():
+            position = view.position_of(self._session.cursor_mm)
+            if self._zoom > 1 and not view.rect.contains(position):
+                self._shift(view.rect.center() - position)
+        self.update()
+
+    def _start_afresh(self) -> None:
+        self._painter.forget()
+        self.fit()
+
+    def _redraw(self) -> None:
+        self.update()
