@@ -1,0 +1,200 @@
+"""Contouring a DCE: a slow `analyse`, then a quick `decide`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from pelvica.core.dce import clicks, paper, refined
+from pelvica.core.dce.dynamic import Dynamic
+from pelvica.core.dce.evidence import Candidate, Evidence, Weights
+from pelvica.core.dce.model import TUMOUR, Model
+from pelvica.core.dce.region import box_of
+from pelvica.core.dce.timing import ASSUMED_DURATION_S
+from pelvica.core.dce.traits import differences, measure_traits
+from pelvica.core.errors import InputError
+from pelvica.core.imaging.arrays import Mask, Triple
+from pelvica.core.imaging.boxes import Box, box_shape, grown
+from pelvica.core.imaging.decision import NO_POINTS, Decision, Points
+from pelvica.core.imaging.grid import Grid
+from pelvica.core.imaging.model_card import Method
+from pelvica.core.imaging.resample import resample_linear, sample
+from pelvica.core.imaging.series import Series
+from pelvica.core.imaging.structure import Origin, Source, Structure
+from pelvica.core.imaging.volume import Volume
+from pelvica.core.progress import SILENT, Progress
+
+__all__ = ["Analysis", "Model", "Settings", "analyse", "candidates", "decide", "scores"]
+
+CLICK_ORIGIN = Origin(Source.SEMI_AUTOMATIC, "enhancement round clicks")
+_TRUST_IF_UNLIKE = 0.45  # so that no such result counts as confident
+_LEAST_BELIEF = 1e-3  # a threshold of 0 would take the whole region
+_NARROWEST_REGION = 3  # voxels
+
+
+@dataclass(frozen=True)
+class Settings:
+    threshold: float | None = None  # of the belief, 0 to 1; None takes the method's own
+    weights: Weights = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    dynamic: Dynamic
+    region: Box
+    model: Model | None = None
+    evidence: Evidence | None = None  # with a model
+    unlike_training: tuple[str, ...] = ()
+
+    def threshold(self, settings: Settings) -> float:
+        own = self.evidence.THRESHOLD if self.evidence else clicks.THRESHOLD
+        return own if settings.threshold is None else max(settings.threshold, _LEAST_BELIEF)
+
+    @cached_property
+    def lesion_at(self) -> Callable[[Points], Volume | None]:
+        """Remembers its last answers, so that only a new click costs time."""
+        return lru_cache(4)(partial(clicks.lesion_at, self.dynamic))
+
+
+DEFAULTS = Settings()
+
+
+def analyse(
+    series: Series,
+    model: Model | None,
+    progress: Progress = SILENT,
+    *,
+    motion_correction: bool = True,
+    region: Box | None = None,
+) -> Analysis:
+    """Without a model, `decide` segments the lesion at its points from the study's own curves."""
+    progress(0, "Finding the injection")
+    dynamic = Dynamic.of(series)
+    region = region or dynamic.region
+    if model and min(box_shape(region)) < _NARROWEST_REGION:
+        raise InputError(
+            f"The region of interest is only {min(box_shape(region))} voxel(s) thick. "
+            "Widen it, or mark the lesion with an inside point."
+        )
+    if motion_correction:
+        dynamic, progress = dynamic.steadied(region, progress.part(0, 0.8)), progress.part(0.8, 1)
+    if model is None:
+        return Analysis(dynamic, region)
+    infer = paper.infer if model.card.method is Method.PAPER else refined.infer
+    unlike = differences(measure_traits(dynamic), model.trait_range)
+    return Analysis(dynamic, region, model, infer(dynamic, region, model, progress), unlike)
+
+
+def candidates(analysis: Analysis, settings: Settings = DEFAULTS) -> list[Candidate]:
+    """The regions that the model would contour, best first, whether or not any counts as found."""
+    if analysis.evidence is None:
+        return []
+    return analysis.evidence.candidates(analysis.threshold(settings), settings.weights)
+
+
+def decide(
+    analysis: Analysis, settings: Settings = DEFAULTS, points: Points = NO_POINTS
+) -> Decision:
+    """The target alone. Points choose among a model's candidates, or mark a lesion it missed."""
+    series, threshold = analysis.dynamic.series, analysis.threshold(settings)
+    notes = [*_timing_notes(series)]
+    name, label, origin = TUMOUR, 1, CLICK_ORIGIN
+    beliefs: list[Volume] = []
+    if analysis.model:
+        listed = candidates(analysis, settings)
+        chosen = _choose(analysis, listed, threshold, points)
+        beliefs = [candidate.belief() for candidate in chosen]
+        name, card = analysis.model.target, analysis.model.card
+        label, origin = card.labels[name], card.origin(_confidence(analysis, chosen, listed))
+        notes += _model_notes(analysis, chosen, listed, points)
+    missed = tuple(p for p in points.inside_mm if not any(_holds(b, threshold, p) for b in beliefs))
+    if missed or not analysis.model:
+        if lesion := analysis.lesion_at(replace(points, inside_mm=missed)):
+            beliefs.append(lesion)
+            origin = replace(CLICK_ORIGIN, starter=origin.starter and len(beliefs) > 1)
+        else:
+            notes.append("None found at the inside points: nothing enhances there.")
+    mask = paint(beliefs, threshold, series.grid)
+    _honour(points, mask, series.grid)
+    structure = Structure(name, label, series.grid, mask, series.info.id, origin=origin)
+    return Decision((structure,), tuple(notes))
+
+
+def scores(analysis: Analysis) -> dict[str, Volume]:
+    """The target's voxelwise belief over the region of interest."""
+    evidence = analysis.evidence
+    return {evidence.target: evidence.belief({})} if evidence else {}
+
+
+def paint(beliefs: Sequence[Volume], threshold: float, grid: Grid) -> Mask:
+    """Where any of the beliefs, interpolated onto the grid, reaches the threshold."""
+    mask = np.zeros(grid.shape_zyx, bool)
+    for belief in beliefs:
+        box = grown(box_of(belief.grid, grid), 1, grid.shape_zyx)
+        mask[box] |= resample_linear(belief, grid.crop(box), outside=0).values >= threshold
+    return mask
+
+
+def _choose(
+    analysis: Analysis, listed: list[Candidate], threshold: float, points: Points
+) -> list[Candidate]:
+    def holding(among: list[Candidate], points_mm: Sequence[Triple]) -> list[Candidate]:
+        return [c for c in among if any(_holds(c.belief(), threshold, p) for p in points_mm)]
+
+    rejected = holding(listed, points.outside_mm)
+    allowed = [candidate for candidate in listed if candidate not in rejected]
+    if points.inside_mm:
+        return holding(allowed, points.inside_mm)
+    assert analysis.evidence
+    least = min(threshold, analysis.evidence.LEAST_CONFIDENCE)
+    return [candidate for candidate in allowed[:1] if candidate.confidence >= least]
+
+
+def _holds(belief: Volume, threshold: float, point_mm: Triple) -> bool:
+    within = belief.grid.voxel_zyx(point_mm) is not None
+    return within and bool(sample(belief, [point_mm])[0] >= threshold)
+
+
+def _honour(points: Points, mask: Mask, grid: Grid) -> None:
+    """Whatever the threshold, the voxel under a point is what the user says it is."""
+    for points_mm, value in ((points.inside_mm, mask.any()), (points.outside_mm, False)):
+        for voxel in filter(None, map(grid.voxel_zyx, points_mm)):
+            mask[voxel] = value
+
+
+def _confidence(analysis: Analysis, chosen: list[Candidate], listed: list[Candidate]) -> float:
+    """In the contour; or, if there is none, that there is nothing to contour."""
+    nothing = 1 - max((candidate.confidence for candidate in listed), default=0.0)
+    confidence = min((candidate.confidence for candidate in chosen), default=nothing)
+    return confidence * (_TRUST_IF_UNLIKE if analysis.unlike_training else 1)
+
+
+def _timing_notes(series: Series) -> list[str]:
+    if series.info.times_s is not None:
+        return []
+    return [f"The frames have no times; they were taken to span {ASSUMED_DURATION_S:g} s evenly."]
+
+
+def _model_notes(
+    analysis: Analysis, chosen: list[Candidate], listed: list[Candidate], points: Points
+) -> list[str]:
+    assert analysis.model
+    notes = []
+    if not chosen and not points.inside_mm:
+        notes.append(f"None found: no region looks enough like {analysis.model.target}.")
+    for other in listed:
+        if other not in chosen and other.confidence >= 0.1:
+            x, y, z = other.centre_mm
+            notes.append(
+                f"Other candidate: {other.volume_ml:.1f} mL at ({x:.0f}, {y:.0f}, {z:.0f}) LPS mm, "
+                f"confidence {other.confidence:.2f}."
+            )
+    if analysis.unlike_training:
+        notes.append(
+            "Low confidence: this study is unlike the model's training data "
+            f"({'; '.join(analysis.unlike_training)})."
+        )
+    return notes
