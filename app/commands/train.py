@@ -49,8 +49,8 @@ def run(arguments: Namespace) -> None:
         current=current.card if current else None,
     )
     plan = Plan.of(records, selection)
+    print(*plan_lines(plan), sep="\n", flush=True)
     if arguments.dry_run:
-        print(*plan_lines(plan), sep="\n")
         return
     recipe = Recipe(
         arguments.output.stem,
@@ -60,7 +60,6 @@ def run(arguments: Namespace) -> None:
         arguments.folds,
         not arguments.no_motion_correction,
     )
-    say(plan_lines(plan))
     candidate = retrain(plan, recipe, current, terminal_progress())
     save_model(candidate.model, arguments.output)
     card = candidate.model.card

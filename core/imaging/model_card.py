@@ -7,6 +7,7 @@ import secrets
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.structure import MAX_STRUCTURES, Origin, Source
 
 STARTER_NOTE = "is a starter model, trained on simulated images alone: check every contour."
@@ -54,10 +55,14 @@ class ModelCard:
 
     @property
     def description(self) -> str:
-        learnt = f"{', '.join(self.labels)}; learnt from {len(self.patients)} cases"
+        learnt = (
+            f"{', '.join(map(display_name, self.labels))}; learnt from {len(self.patients)} cases"
+        )
         if not self.accuracy:
             return learnt
-        medians = ", ".join(f"{name} {dice:.2f}" for name, dice in self.accuracy.items())
+        medians = ", ".join(
+            f"{dice:.2f} {display_name(name).lower()}" for name, dice in self.accuracy.items()
+        )
         return f"{learnt}; median Dice {medians} ({self.accuracy_method})"
 
     @property

@@ -13,6 +13,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.decision import NO_POINTS
+from pelvica.core.io.contours import FORMATS, contour_suffix
 from pelvica.core.parallel import thread_count, threads
 from pelvica.core.pipelines.choice import load_model
 from pelvica.core.pipelines.files import Outcome, Request, segment_file
@@ -50,8 +51,12 @@ class Batch:
             raise InputError("Points and a detail scan belong to one study. Segment it by itself.")
         if self.jobs < 1:
             raise InputError(f"Cannot work on {self.jobs} studies at once. Ask for one or more.")
-        if self.folder.is_file() or self.folder.suffix in (".gz", ".nii", ".nrrd", ".dcm"):
+        if self.folder.is_file() or contour_suffix(self.folder):
             raise InputError(f"{self.folder}: several studies need a folder as their output.")
+        if self.extension not in FORMATS:
+            raise InputError(
+                f"{self.extension}: unknown format. Choose one of {', '.join(FORMATS)}."
+            )
 
     def tasks(self, sources: Sequence[Path]) -> list[Task]:
         return [

@@ -41,7 +41,7 @@ def segment_file(
 ) -> Outcome:
     """Everything that can be refused from the headers is refused before the slow work."""
     model = load_model(request.model) if request.model else None
-    study = scan(source, progress.part(0, 0.05))
+    study = scan(source)
     entry = choose_series(study, request, model)
     if request.frame_interval_s is not None:
         entry = entry.with_frame_interval(request.frame_interval_s)
@@ -57,9 +57,9 @@ def segment_file(
         check(entry.info, model, options)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
-    series = entry.load(progress.part(0.05, 0.2))
+    series = entry.load()
     try:
-        decision = segment(series, model, options, progress.part(0.2, 0.95))
+        decision = segment(series, model, options, progress)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     written = write_contours(decision.structures, series, output)

@@ -38,8 +38,8 @@ def test_folds_share_out_patients_whatever_their_order():
 
 
 def test_labels_keep_their_values_unless_two_structures_share_one():
-    records = record("a", labels={"tumour": 4}), record("b", labels={"tumour": 1, "uterus": 4})
-    assert Cohort(records).labels == {"tumour": 4, "uterus": 1}
+    records = record("a", labels={"uterus": 4}), record("b", labels={"lumen": 2, "tumour": 4})
+    assert list(Cohort(records).labels.items()) == [("lumen", 2), ("tumour", 4), ("uterus", 1)]
 
 
 def test_every_case_left_out_has_its_reason():

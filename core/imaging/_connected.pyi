@@ -1,0 +1,3 @@
+from pelvica.core.imaging.arrays import Ints
+
+def number_regions(mask: Ints, labels: Ints, forest: Ints) -> int: ...
