@@ -30,7 +30,8 @@ def shared_data(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def private_home(tmp_path, monkeypatch):
+def private_home(tmp_path_factory, monkeypatch):
     """Keeps settings, caches and autosaves out of the developer's own."""
+    home = tmp_path_factory.mktemp("home")
     for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path.with_name(f"{tmp_path.name}-home") / variable))
+        monkeypatch.setenv(variable, str(home / variable))

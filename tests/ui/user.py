@@ -50,6 +50,8 @@ class User:
         return self.window.views.slices[orientation]
 
     def keys(self, keys):
+        self.window.activateWindow()  # without a window manager, a dialog does not hand back focus
+        self.qtbot.waitUntil(self.window.isActiveWindow)
         QTest.keySequence(self.window, QKeySequence(keys))
         self.wait()
 
