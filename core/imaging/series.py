@@ -57,6 +57,8 @@ class SeriesInfo:
     files: tuple[Path, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()  # what reading repaired, dropped or assumed
     simulated: bool = False
+    clock: str = ""  # where `times_s` came from, such as a DICOM attribute's name
+    modality: str = ""  # DICOM's, such as "MR"; empty if the files are not DICOM
 
     def __post_init__(self) -> None:
         if self.times_s is None:

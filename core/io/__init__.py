@@ -1,0 +1,1 @@
+"""Images, contours, datasets and archives on disk. Geometry becomes LPS millimetres here."""

@@ -1,0 +1,129 @@
+"""Reading slices straight into one array, on all threads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from pelvica.core.imaging.arrays import Array
+from pelvica.core.io.dicom.attributes import Attributes
+from pelvica.core.io.dicom.file import DicomFile
+from pelvica.core.io.dicom.parts import grouped
+from pelvica.core.io.dicom.slices import Slice
+from pelvica.core.io.limits import require_memory
+from pelvica.core.io.refusal import reading
+from pelvica.core.parallel import parallel_map
+from pelvica.core.progress import SILENT, Progress
+
+_REPORT_EVERY_FILES = 32
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Stored values and one scale if all slices share them; otherwise float32 signal."""
+
+    dtype: np.dtype[Any]
+    scale: float = 1.0
+    offset: float = 0.0
+    per_slice: tuple[tuple[float, float], ...] | None = None  # slope and intercept
+
+
+def storage_of(slices: Sequence[Slice]) -> Storage:
+    rescales = [_rescale(each.attributes) for each in slices]
+    philips = [_philips_rescale(each.attributes) for each in slices]
+    # An enhanced file's standard rescale stands, unless Philips' own changes within it.
+    is_enhanced = len(slices[0].file.frames) > 1
+    if all(philips) and not (is_enhanced and len(set(philips)) == len(set(rescales)) == 1):
+        rescales = [each for each in philips if each]
+    dtype = np.result_type(*{stored_type(each.file.top) for each in slices})
+    if len(set(rescales)) == 1:
+        return Storage(dtype, *rescales[0])
+    return Storage(np.dtype(np.float32), per_slice=tuple(rescales))
+
+
+def stored_type(top: Attributes) -> np.dtype[Any]:
+    return _TYPES[bool(top.whole("PixelRepresentation")), top.whole("BitsAllocated")]
+
+
+_TYPES = {
+    (is_signed, bits): np.dtype(f"{'ui'[is_signed]}{bits // 8}")
+    for is_signed in (False, True)
+    for bits in (8, 16, 32)
+}
+
+
+def read_slices(slices: Sequence[Slice], storage: Storage, progress: Progress = SILENT) -> Array:
+    """[slice, row, column]."""
+    shape = len(slices), *slices[0].shape
+    with reading(slices[0].file.path.parent, "a DICOM series"):
+        require_memory(math.prod(shape) * storage.dtype.itemsize)
+    pixels = np.empty(shape, storage.dtype)
+    by_file = grouped(range(len(slices)), (each.file for each in slices))
+    started = count()
+
+    def read(numbers: list[int]) -> None:
+        if (done := next(started)) % _REPORT_EVERY_FILES == 0:
+            progress(done / len(by_file), "Reading the images")
+        file = slices[numbers[0]].file
+        with reading(file.path, "a DICOM image that can be decoded"):
+            _read_frames(file, {slices[number].index: pixels[number] for number in numbers})
+        for number in numbers if storage.per_slice else ():
+            slope, intercept = (storage.per_slice or ())[number]
+            pixels[number] *= slope
+            pixels[number] += intercept
+
+    parallel_map(read, by_file)
+    return pixels
+
+
+def read_slice(one: Slice) -> Array:
+    """Stored values, unscaled."""
+    return read_slices([one], Storage(stored_type(one.file.top)))[0]  # type: ignore[no-any-return]
+
+
+def _rescale(values: Attributes) -> tuple[float, float]:
+    return values.number("RescaleSlope") or 1.0, values.number("RescaleIntercept") or 0.0
+
+
+def _philips_rescale(values: Attributes) -> tuple[float, float] | None:
+    """To Philips' floating-point value, the only one that is comparable between acquisitions."""
+    scale_slope = values.private("PHILIPS", "PhilipsScaleSlope")
+    if not scale_slope or values.text("ImageType").startswith("DERIVED"):
+        return None
+    slope, intercept = _rescale(values)
+    return 1 / scale_slope, intercept / (slope * scale_slope)
+
+
+def _read_frames(file: DicomFile, targets: dict[int, Array]) -> None:
+    if file.pixel_start is None:
+        from pelvica.core.io.dicom.decoding import decode_frames
+
+        for target, frame in zip(targets.values(), decode_frames(file, list(targets)), strict=True):
+            target[:] = frame
+        return
+    dtype = stored_type(file.top)
+    spare_bits = 8 * dtype.itemsize - (file.top.whole("BitsStored") or 8 * dtype.itemsize)
+    with file.path.open("rb", buffering=0) as stream:
+        for index, target in targets.items():
+            stored = target if target.dtype == dtype else np.empty(target.shape, dtype)
+            stream.seek(file.pixel_start + index * stored.nbytes)
+            if stream.readinto(stored.data) != stored.nbytes:
+                raise EOFError
+            if file.top.byte_order == ">":
+                stored.byteswap(inplace=True)
+            if spare_bits > 0:
+                _clear_high_bits(stored, spare_bits)
+            if stored is not target:
+                target[:] = stored
+
+
+def _clear_high_bits(values: Array, bits: int) -> None:
+    """Bits above BitsStored may hold anything, such as an overlay."""
+    if values.dtype.kind == "u":
+        values &= np.iinfo(values.dtype).max >> bits
+    else:
+        values <<= bits
+        values >>= bits
