@@ -35,14 +35,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from pelvica.core.io.atomic import require_free
+    from pelvica.app.outputs import require_output_file
     from pelvica.core.learning.plan import Plan, Use
     from pelvica.core.reports.evaluation_files import check_report_path, json_text, write_report
     from pelvica.core.reports.evaluation_tables import summary_text
 
     for path in arguments.output:
         check_report_path(path)
-        require_free(path, arguments.force)
+        require_output_file(path, arguments.force)
     cohort = Plan.of(*chosen_cases(arguments)).cohort(Use.TRAIN)
     evaluations = (_score_models if arguments.model else _cross_validate)(cohort, arguments)
     say(note for each in evaluations for note in each.notes)

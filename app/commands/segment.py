@@ -77,10 +77,10 @@ def run(arguments: Namespace) -> None:
 
 
 def _run_one(arguments: Namespace, request: Request) -> None:
-    from pelvica.core.io.atomic import require_free
+    from pelvica.app.outputs import require_output_file
     from pelvica.core.pipelines.files import segment_file
 
-    require_free(arguments.output, arguments.force)
+    require_output_file(arguments.output, arguments.force)
     outcome = segment_file(arguments.images[0], arguments.output, request, terminal_progress())
     say(outcome.notes)
     print(f"{arguments.output}: {_described(outcome)}")

@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from pelvica.app.outputs import require_output_file
     from pelvica.core.imaging.model_card import Method
-    from pelvica.core.io.atomic import require_free
     from pelvica.core.learning import Recipe
     from pelvica.core.learning.plan import Plan, patients_named
     from pelvica.core.learning.retraining import retrain
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
     from pelvica.core.reports.evaluation_tables import summary_text
 
     if not arguments.dry_run:
-        require_free(arguments.output, arguments.force)
+        require_output_file(arguments.output, arguments.force)
     base = load_model(arguments.extend) if arguments.extend else None
     if base and arguments.method not in (None, base.card.method):
         raise InputError(

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 
 from pelvica.core import learning, pipelines
 from pelvica.core.api import images
@@ -62,16 +64,16 @@ def segment(
     model: Model | PathLike | None = None,
     *,
     detail: sitk.Image | None = None,
-    boundary: Iterable[Triple] = (),
-    inside: Iterable[Triple] = (),
-    outside: Iterable[Triple] = (),
+    boundary: ArrayLike = (),
+    inside: ArrayLike = (),
+    outside: ArrayLike = (),
     threshold: float | None = None,
     motion_correction: bool = True,
     times_s: Sequence[float] | None = None,
 ) -> sitk.Image:
     """A label map on the image's grid. The keywords are those of `pelvica segment`."""
     series = images.series_of(image, times_s)
-    points = Points(tuple(inside), tuple(outside), tuple(boundary))
+    points = Points(*map(_triples, (inside, outside, boundary)))
     small_field = None if detail is None else images.series_of(detail)
     options = pipelines.Options(points, threshold, motion_correction, small_field)
     chosen = _model(model) or pipelines.default_model(series.info, options)
@@ -142,6 +144,10 @@ def _case(
         for each in structures
     )
     return Case(f"Pair {number}", f"pair {number}", (series,), placed)
+
+
+def _triples(points_mm: ArrayLike) -> tuple[Triple, ...]:
+    return tuple((x, y, z) for x, y, z in np.reshape(points_mm, (-1, 3)).astype(float).tolist())
 
 
 def _model(given: Model | PathLike | None) -> Model | None:

@@ -1,5 +1,6 @@
 """One model's or method's scores on a cohort, and what they come to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,6 +38,7 @@ class CaseResult:
     scores: dict[str, Score]
     notes: tuple[str, ...] = ()
     seen: bool = False  # the model trained on this image, or on a patient of this ID
+    simulated: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,13 @@ class Evaluation:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        seen = sum(case.seen for case in self.cases)
-        warning = (
-            f"{self.name} trained on {seen} of these {len(self.cases)} cases, or on patients with "
-            "their IDs, so its scores may be too good. Cross-validate, or exclude them."
-        )
-        return (*self.model_notes, warning) if seen else self.model_notes
+        notes, total = list(self.model_notes), len(self.cases)
+        if seen := sum(case.seen for case in self.cases):
+            notes.append(
+                f"{self.name} trained on {seen} of these {total} cases, or on patients with their "
+                "IDs, so its scores may be too good. Cross-validate, or exclude them."
+            )
+        return tuple(notes)
 
     def scores(self, structure: str) -> list[Score]:
         return [case.scores[structure] for case in self.cases if structure in case.scores]
@@ -96,6 +99,13 @@ class Evaluation:
             len(absent),
             sum(bool(figures["volume_ml"]) for figures in absent),
         )
+
+
+def counted(cases: Sequence[CaseResult], kind: str = "") -> str:
+    """Such as "8 reserved cases". Simulated cases are called so wherever their scores show."""
+    simulated = "simulated" if any(case.simulated for case in cases) else ""
+    noun = "case" if len(cases) == 1 else "cases"
+    return " ".join(filter(None, (str(len(cases)), kind, simulated, noun)))
 
 
 def finite_median(values: list[float]) -> float | None:

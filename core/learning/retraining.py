@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.learning.cohort import Cohort
-from pelvica.core.learning.evaluation import Evaluation
+from pelvica.core.learning.evaluation import Evaluation, counted
 from pelvica.core.learning.examples import Recipe
 from pelvica.core.learning.plan import Plan, Use
 from pelvica.core.learning.scoring import score_cases
@@ -61,7 +61,7 @@ def _test(
     known = {case.patient for cases in results for case in cases if case.seen}
     fair = [tuple(case for case in cases if case.patient not in known) for cases in results]
     return tuple(
-        Evaluation(model.card.name, f"{len(cases)} reserved cases", cases, model.card.notes)
+        Evaluation(model.card.name, counted(cases, "reserved"), cases, model.card.notes)
         for model, cases in zip(models, fair, strict=True)
         if cases
     )

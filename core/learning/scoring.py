@@ -17,7 +17,7 @@ from pelvica.core.imaging.resample import resample_nearest
 from pelvica.core.imaging.roc import roc
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.learning.cohort import Cohort, Record
-from pelvica.core.learning.evaluation import CaseResult, Evaluation, Score
+from pelvica.core.learning.evaluation import CaseResult, Evaluation, Score, counted
 from pelvica.core.pipelines import Model, Options
 from pelvica.core.pipelines.running import DEFAULTS, check, contoured_by
 from pelvica.core.progress import SILENT, Progress
@@ -37,7 +37,7 @@ def evaluate(
             f"Model {model.card.name} contours {', '.join(contoured_by(model))}, and these cases "
             f"have {', '.join(cohort.labels) or 'no labels'}. Rename their structures to match."
         )
-    return Evaluation(model.card.name, f"{len(results)} cases", tuple(results), model.card.notes)
+    return Evaluation(model.card.name, counted(results), tuple(results), model.card.notes)
 
 
 def score_cases(
@@ -77,6 +77,7 @@ def _score_case(
         },
         tuple(note for note in notes if note not in model.card.notes),
         model.card.has_seen(record.patient) or model.card.has_seen_image(fingerprint(series)),
+        series.info.simulated,
     )
 
 

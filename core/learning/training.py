@@ -6,7 +6,7 @@ from dataclasses import replace
 from pelvica.core.imaging.case import Case
 from pelvica.core.imaging.model_card import ModelCard
 from pelvica.core.learning.cohort import Cohort, steady
-from pelvica.core.learning.evaluation import CaseResult, Evaluation
+from pelvica.core.learning.evaluation import CaseResult, Evaluation, counted
 from pelvica.core.learning.examples import Example, Recipe, prepare_all
 from pelvica.core.learning.scoring import score_cases
 from pelvica.core.pipelines import Model, Options
@@ -65,7 +65,7 @@ def _validate(
         results += score_cases(model, cohort.of_patients(tested), options, step.part(0.6, 1))
     order = {record.id: place for place, record in enumerate(cohort.records)}
     results.sort(key=lambda result: order[result.id])
-    protocol = f"{len(folds)} folds by patient, {len(results)} cases"
+    protocol = f"{len(folds)} folds by patient, {counted(results)}"
     return Evaluation(recipe.name, protocol, tuple(results))
 
 

@@ -101,6 +101,11 @@ def check(info: SeriesInfo, model: Model | None, options: Options = DEFAULTS) ->
             f"Boundary points and a detail scan are for {TAKES[SHAPE]}, and this series has "
             f"{info.frames} frames. Guide a DCE with inside and outside points."
         )
+    if options.detail and not _same_visit(info, options.detail.info):
+        raise InputError(
+            "The detail scan is of another patient or frame of reference. "
+            "Give the small-field T2 of the same visit."
+        )
     if model is None and not points.inside_mm:
         raise InputError(
             "This series is not recognised as a T2 or a DCE, so no model suits it. "
@@ -114,6 +119,12 @@ def check(info: SeriesInfo, model: Model | None, options: Options = DEFAULTS) ->
                 f"The point {_written(point)} lies outside the image, whose centre is "
                 f"{_written(info.grid.centre_mm)}. Give LPS millimetres; for RAS, negate x and y."
             )
+
+
+def _same_visit(one: SeriesInfo, other: SeriesInfo) -> bool:
+    """As far as both series' headers say."""
+    facts = [(info.visit.patient_id, info.frame_of_reference_uid) for info in (one, other)]
+    return all(a == b for a, b in zip(*facts, strict=True) if a and b)
 
 
 def _dce_keywords(series: Series, options: Options) -> dict[str, Any]:

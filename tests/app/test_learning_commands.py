@@ -71,6 +71,7 @@ def test_leaving_one_out_writes_each_report(pelvica, dataset, tmp_path):
         ("train DATA -o OUT --extend nothing", "nothing: no such model"),
         ("train DATA -o DATA/dataset.json", "already exists"),
         ("train OUT -o OUT", "not found"),
+        ("train DATA -o DATA/dataset.json/model", "cannot be made"),
         ("evaluate DATA --folds 6", "6 folds of 5 patients"),
         ("evaluate DATA --folds 2 -o OUT", "unknown kind of report"),
         ("compare OUT OUT", "not found"),

@@ -105,7 +105,7 @@ def test_progress_only_rises_and_can_cancel():
     fractions, cases = [], [dce(seed) for seed in range(4)]
     model = train(cases, replace(QUICK, folds=2), Progress(lambda done, _: fractions.append(done)))
     assert fractions == pytest.approx(sorted(fractions))
-    assert model.card.accuracy_method == "2 folds by patient, 4 cases"
+    assert model.card.accuracy_method == "2 folds by patient, 4 simulated cases"
 
     def cancel(fraction, message):
         raise CancelledError
