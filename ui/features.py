@@ -23,6 +23,7 @@ FEATURES = (
     "tools.actions",
     "views.actions",
     "panels.structure_menu",
+    "transfer",
     "shape",
     "demo",
     "help",

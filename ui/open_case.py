@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from pelvica.core.editing.document import Document
 from pelvica.core.imaging.case import Case
-from pelvica.core.imaging.series import Role, Series, SeriesInfo
+from pelvica.core.imaging.series import Role, SeriesInfo
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.ui.display import Display
@@ -39,7 +39,7 @@ class OpenCase:
     @classmethod
     def of(cls, case: Case) -> OpenCase:
         """From series that are already in memory."""
-        opened = cls([_entry(series) for series in case.series], case.structures)
+        opened = cls([SeriesEntry.of(series) for series in case.series], case.structures)
         opened.displays = {series.info.id: Display(series) for series in case.series}
         return opened
 
@@ -58,9 +58,3 @@ class OpenCase:
         """The same patient's other series; a folder may hold several patients."""
         others = (entry.info for entry in self.entries.values() if entry.info.id != info.id)
         return [other for other in others if other.visit.patient_id == info.visit.patient_id]
-
-
-def _entry(series: Series) -> SeriesEntry:
-    return SeriesEntry(
-        series.info, lambda _: series.pixels, series.volume, series.scale, series.offset
-    )

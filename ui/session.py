@@ -25,6 +25,7 @@ from pelvica.ui.jobs import Jobs, explain
 from pelvica.ui.open_case import OpenCase
 
 if TYPE_CHECKING:
+    from pelvica.core.pipelines.shelf import Shelf
     from pelvica.ui.views.overlays import Overlay
 
 
@@ -37,7 +38,7 @@ class Session(QObject):
     companion_chosen = Signal()
     curves_changed = Signal()
     structures_changed = Signal()  # the list, properties, visibility or selection
-    voxels_changed = Signal(str)  # a structure's id; at every dab of a stroke
+    voxels_changed = Signal(str, object)  # a structure's id and a box; at every dab of a stroke
     edited = Signal(object)  # each finished `Edit`, undo and redo included
     said = Signal(str)  # a passing remark, for the status bar
     noted = Signal(str)  # something the user should read; stays until dismissed
@@ -51,6 +52,7 @@ class Session(QObject):
         self.display: Display | None = None  # the series that is being edited
         self.companion: Display | None = None  # the series beside it
         self.cursor_mm: Floats = np.zeros(3)
+        self.shelf: Shelf | None = None  # the models that the open workspace has adopted
         self._selected_id: str | None = None
 
     @property
@@ -246,8 +248,8 @@ class Session(QObject):
         self.companion_chosen.emit()
         self.picture_changed.emit()
 
-    def _relay_voxels(self, structure_id: str, _box: object) -> None:
-        self.voxels_changed.emit(structure_id)
+    def _relay_voxels(self, structure_id: str, box: object) -> None:
+        self.voxels_changed.emit(structure_id, box)
 
     def _relay_structures(self) -> None:
         self.structures_changed.emit()

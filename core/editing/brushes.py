@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pelvica.core.editing.patch import NOTHING, Patch
 from pelvica.core.imaging.arrays import Floats, Mask
 from pelvica.core.imaging.boxes import Box, box_between, box_start
+from pelvica.core.imaging.connected import label_regions
 from pelvica.core.imaging.filters import distance_to, gaussian
 from pelvica.core.imaging.grid import Grid, nearest_index
 
@@ -56,8 +57,6 @@ class Brush:
 
     def edge_aware(self, centre_zyx: ArrayLike, read: Callable[[Box], Floats]) -> Patch:
         """The part of a dab that is joined to its centre without crossing an edge of the image."""
-        from scipy import ndimage
-
         dab = self.sweep(centre_zyx, centre_zyx)
         seed = self._voxel_in(dab, centre_zyx)
         if seed is None:
@@ -66,7 +65,7 @@ class Brush:
         level = _edge_level(signal[dab.mask])
         if level is None:
             return dab
-        regions, _ = ndimage.label(dab.mask & ((signal > level) == (signal[seed] > level)))
+        regions, _ = label_regions(dab.mask & ((signal > level) == (signal[seed] > level)))
         return Patch(dab.box, regions == regions[seed])
 
     def clearance_mm(self, mask: Mask, centre_zyx: ArrayLike) -> float:

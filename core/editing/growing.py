@@ -10,6 +10,7 @@ from pelvica.core.editing.brushes import Brush
 from pelvica.core.editing.patch import Patch
 from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.boxes import Box, box_start
+from pelvica.core.imaging.connected import label_regions
 from pelvica.core.imaging.filters import gaussian
 from pelvica.core.imaging.grid import nearest_index
 
@@ -39,7 +40,5 @@ class GrowingRegion:
 
     def grow(self, tolerance: float) -> Patch:
         """The voxels joined to the seed whose smoothed signal is within `tolerance` of its own."""
-        from scipy import ndimage
-
-        regions, _ = ndimage.label(self.limit.mask & (self.difference <= tolerance))
+        regions, _ = label_regions(self.limit.mask & (self.difference <= tolerance))
         return Patch(self.limit.box, regions == regions[self.seed_zyx])

@@ -37,7 +37,8 @@ def grown(box: Box, margin_zyx: ArrayLike, shape_zyx: Sequence[int]) -> Box:
 
 
 def whole(shape_zyx: Sequence[int]) -> Box:
-    return box_between((0, 0, 0), shape_zyx, shape_zyx)
+    z, y, x = (slice(0, int(size)) for size in shape_zyx)
+    return z, y, x
 
 
 def voxel_box(index_zyx: Iterable[int]) -> Box:

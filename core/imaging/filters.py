@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pelvica.core.imaging import _filters
 from pelvica.core.imaging.arrays import Array, Floats, Mask
 from pelvica.core.imaging.boxes import bounding_box
+from pelvica.core.imaging.connected import label_regions
 from pelvica.core.parallel import parallel_ranges
 
 _VOXELS_WORTH_A_THREAD = 50_000
@@ -41,11 +42,9 @@ def signed_distance(mask: Mask, spacing_zyx: ArrayLike) -> Floats:
 
 def largest_region(mask: Mask) -> Mask:
     """The largest face-connected region."""
-    from scipy import ndimage
-
     kept = np.zeros_like(mask)
     if box := bounding_box(mask):
-        regions, _ = ndimage.label(mask[box])
+        regions, _ = label_regions(mask[box])
         kept[box] = regions == 1 + np.bincount(regions.ravel())[1:].argmax()
     return kept
 

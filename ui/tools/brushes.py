@@ -29,7 +29,6 @@ class RoundTool(Tool):
         self.size = millimetres(self.diameter_mm, 0.5, 100, "Diameter")
         self.ball = check_box("3D", "Reach into the neighbouring slices, as a ball")
         self.size.valueChanged.connect(tools.redraw)
-        tools.hovered.connect(self._follow_mouse)
 
     def options(self) -> list[QWidget]:
         return [label("Size"), self.size, self.ball]
@@ -54,10 +53,6 @@ class RoundTool(Tool):
             style = Qt.PenStyle.DashLine if self.erases(pointer) else Qt.PenStyle.SolidLine
             painter.setPen(QPen(QColor(colour_of(selected) if selected else theme.TEXT), 1, style))
             painter.drawEllipse(pointer.position, radius, radius)
-
-    def _follow_mouse(self) -> None:
-        if self.tools.current is self:
-            self.tools.redraw.emit()
 
 
 class Paint(RoundTool):

@@ -34,10 +34,6 @@ class LineTool(Tool):
         self.tools.redraw.emit()
         return line
 
-    def extend(self, pointer: Pointer) -> None:
-        self.line.append(pointer)
-        self.tools.redraw.emit()
-
     def drawn_on(self, view: Viewport) -> bool:
         first = self.line[0].view if self.line else None
         return first is not None and (first.plane, first.index) == (view.plane, view.index)
@@ -60,7 +56,6 @@ class Polygon(LineTool):
     def __init__(self, tools: Toolbox) -> None:
         super().__init__(tools)
         self.cut = check_box("Cut", "Take the enclosed region away instead of adding it")
-        tools.hovered.connect(self._follow_mouse)
 
     def options(self) -> list[QWidget]:
         return [self.cut]
@@ -74,11 +69,11 @@ class Polygon(LineTool):
                 self.accept()
                 return
         lasso, pressed, dragged = not self.line, pointer.position, False
-        self.extend(pointer)
+        self.line.append(pointer)
         while not (pointer := (yield)).released:
             dragged = dragged or not _near(pointer.position, pressed)
             if dragged:
-                self.extend(pointer)
+                self.line.append(pointer)
         if lasso and dragged:
             self.accept()
 
@@ -104,10 +99,6 @@ class Polygon(LineTool):
             painter.setPen(QPen(QColor(theme.PREVIEW), 1, Qt.PenStyle.DotLine))
             painter.drawPolyline([last, mouse, first])
 
-    def _follow_mouse(self) -> None:
-        if self.line:
-            self.tools.redraw.emit()
-
 
 class Reshape(LineTool):
     id, name, keys = "reshape", "Reshape", "R"
@@ -128,7 +119,7 @@ class Reshape(LineTool):
         if not (case and structure and structure.mask.any()):
             raise InputError("Reshape corrects a contour. Draw or select one first.")
         while not pointer.released:
-            self.extend(pointer)
+            self.line.append(pointer)
             pointer = yield
         stroke = np.array([each.point_mm for each in self.take_line()])
         earlier: list[Floats] = case.cache.setdefault((self.id, structure.id), [])

@@ -79,7 +79,7 @@ class Tool:
         return None
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        """Draw on top of a pane; `self.tools.redraw.emit()` asks for it again."""
+        """Draw on top of a pane, whenever the mouse moves in it or `tools.redraw` is emitted."""
 
     def options(self) -> list[QWidget]:
         """Widgets for the bar above the slices, made once."""

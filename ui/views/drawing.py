@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
 from pelvica.core.imaging.arrays import Array, Floats, Mask
 from pelvica.ui import theme
@@ -39,9 +39,11 @@ def draw_picture(
 
 
 def to_bytes(values: Floats, low: float, high: float) -> Array:
-    """0 at `low` and below, and for NaN; 255 at `high` and above."""
-    scaled = (values - np.float32(low)) * np.float32(255 / ((high - low) or 1))
-    return np.asarray(np.fmin(np.fmax(scaled, 0), 255).astype(np.uint8))
+    """0 at `low` and below; 255 at `high` and above."""
+    scaled = np.subtract(values, low, dtype=np.float32)
+    scaled *= 255 / ((high - low) or 1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(scaled.clip(0, 255, out=scaled).astype(np.uint8))
 
 
 class Outline:
@@ -69,11 +71,10 @@ class Outline:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(QPen(colour, 0))
-        path = view.transform.map(self._path)
-        painter.translate(-lines / 2 / ratio, -lines / 2 / ratio)
-        for _ in range(lines):
-            painter.drawPath(path)
-            painter.translate(1 / ratio, 1 / ratio)
+        for line in range(lines):
+            offset = (line - lines / 2) / ratio
+            painter.setTransform(view.transform * QTransform.fromTranslate(offset, offset))
+            painter.drawPath(self._path)
         painter.restore()
 
     def fill(self, painter: QPainter, view: Viewport, colour: QColor) -> None:

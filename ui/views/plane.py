@@ -25,7 +25,7 @@ class Orientation(Enum):
     SAGITTAL = (1, 2, 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plane:
     """The grid's own planes that lie nearest to an orientation, so an oblique scan stays sharp."""
 

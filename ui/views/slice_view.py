@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from pelvica.core.imaging.boxes import Box
 from pelvica.ui import theme
 from pelvica.ui.display import Display
 from pelvica.ui.session import Session
@@ -50,6 +51,7 @@ class SliceView(QWidget):
         self._drag: Callable[[QPointF, QPointF], None] | None = None
         self._last_position = QPointF()
         self._wheel = 0
+        self._hovered = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -58,11 +60,12 @@ class SliceView(QWidget):
         self.setMinimumSize(160, 120)
         session.series_changed.connect(self._start_afresh)
         session.cursor_moved.connect(self._follow_cursor)
+        session.voxels_changed.connect(self._follow_voxels)
+        tools.hovered.connect(self._follow_mouse)
         for signal in (
             session.frame_changed,
             session.picture_changed,
             session.structures_changed,
-            session.voxels_changed,
             appearance.changed,
             tools.redraw,
         ):
@@ -119,9 +122,7 @@ class SliceView(QWidget):
                     painter, self.rect().toRectF(), Qt.AlignmentFlag.AlignCenter, text, theme.MUTED
                 )
                 return
-            self._painter.paint_background(painter, view, display)
-            series_id = display.series.info.id
-            self._painter.paint_contours(painter, view, session.case, series_id, session.selected)
+            self._painter.paint(painter, view, session.case, display, session.selected)
             if self._appearance.crosshair:
                 draw_crosshair(painter, view, view.position_of(session.cursor_mm))
             if not self._companion:
@@ -206,8 +207,24 @@ class SliceView(QWidget):
                 self._shift(view.rect.center() - position)
         self.update()
 
+    def _follow_voxels(self, _structure_id: str, box: Box) -> None:
+        view = self._viewport
+        if (
+            not view
+            or self._companion
+            or box[view.plane.axis].start <= view.index < box[view.plane.axis].stop
+        ):
+            self.update()
+
+    def _follow_mouse(self) -> None:
+        """A tool may draw at the mouse: in the pane that it is in, and no longer in the last."""
+        pointer, was_here = self._tools.hovering, self._hovered
+        self._hovered = pointer is not None and pointer.view is self._viewport
+        if self._hovered or was_here:
+            self.update()
+
     def _start_afresh(self) -> None:
-        self._painter.forget()
+        self._painter = SlicePainter(self._appearance)
         self.fit()
 
     def _redraw(self) -> None:
