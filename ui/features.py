@@ -25,6 +25,7 @@ FEATURES = (
     "panels.structure_menu",
     "transfer",
     "shape",
+    "dce",
     "demo",
     "help",
 )

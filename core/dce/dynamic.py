@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -56,6 +57,14 @@ class Dynamic:
         return replace(self, motion=motion)
 
     @property
+    def corrected_series(self) -> Series | None:
+        """The motion-corrected frames, on their crop of the grid."""
+        if self.motion is None:
+            return None
+        info = replace(self.series.info, grid=self.series.grid.crop(self.motion.box))
+        return replace(self.series, info=info, pixels=self.motion.pixels)
+
+    @cached_property
     def tissue_level(self) -> float:
         """The usual baseline signal of tissue."""
         baseline = (self.timing.baseline @ self.samples)[0]

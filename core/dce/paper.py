@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from pelvica.core.dce.evidence import MOST_CANDIDATES, Candidate, Evidence, Weig
 from pelvica.core.dce.model import Model
 from pelvica.core.dce.paper_features import MODES, describe_by_modes
 from pelvica.core.dce.region import depths_mm
-from pelvica.core.dce.regions import boxes_by_label, connected_groups
+from pelvica.core.dce.regions import connected_groups
 from pelvica.core.dce.supervoxels import SIZE_MM3, Supervoxels
-from pelvica.core.imaging.arrays import Floats, Ints, Mask
+from pelvica.core.imaging.arrays import Floats, Mask
 from pelvica.core.imaging.boxes import Box, box_between
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.progress import Progress
@@ -57,13 +57,9 @@ class PaperEvidence(Evidence):
         return peak_one(np.sqrt(self.probabilities[self.target]) * self.support(weights))
 
     def _paint_group(self, beliefs: Floats, members: Mask) -> Volume:
-        labels, bounds = self.supervoxels.labels, self._bounds[members]
+        labels, bounds = self.supervoxels.labels, self.supervoxels.bounds[members]
         box = box_between(bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0), labels.shape)
         return Volume(self.supervoxels.grid.crop(box), beliefs.take(labels[box]))
-
-    @cached_property
-    def _bounds(self) -> Ints:
-        return boxes_by_label(self.supervoxels.labels, len(self.supervoxels.sizes))
 
 
 def infer(dynamic: Dynamic, region: Box, model: Model, progress: Progress) -> PaperEvidence:

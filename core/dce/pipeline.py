@@ -53,6 +53,21 @@ class Analysis:
         own = self.evidence.THRESHOLD if self.evidence else clicks.THRESHOLD
         return own if settings.threshold is None else max(settings.threshold, _LEAST_BELIEF)
 
+    @property
+    def cautions(self) -> list[str]:
+        """Reasons to doubt the result, whatever the settings."""
+        cautions = []
+        if self.model and self.dynamic.series.info.times_s is None:
+            cautions.append(
+                f"The frames have no times, and were taken to span {ASSUMED_DURATION_S:g} s evenly."
+            )
+        if self.unlike_training:
+            cautions.append(
+                "Low confidence: this study is unlike the model's training data "
+                f"({'; '.join(self.unlike_training)})."
+            )
+        return cautions
+
     @cached_property
     def lesion_at(self) -> Callable[[Points], Volume | None]:
         """Remembers its last answers, so that only a new click costs time."""
@@ -100,7 +115,7 @@ def decide(
 ) -> Decision:
     """The target alone. Points choose among a model's candidates, or mark a lesion it missed."""
     series, threshold = analysis.dynamic.series, analysis.threshold(settings)
-    notes = [*_timing_notes(series)]
+    notes: list[str] = []
     name, label, origin = TUMOUR, 1, CLICK_ORIGIN
     beliefs: list[Volume] = []
     if analysis.model:
@@ -120,7 +135,7 @@ def decide(
     mask = paint(beliefs, threshold, series.grid)
     _honour(points, mask, series.grid)
     structure = Structure(name, label, series.grid, mask, series.info.id, origin=origin)
-    return Decision((structure,), tuple(notes))
+    return Decision((structure,), (*notes, *analysis.cautions))
 
 
 def scores(analysis: Analysis) -> dict[str, Volume]:
@@ -172,12 +187,6 @@ def _confidence(analysis: Analysis, chosen: list[Candidate], listed: list[Candid
     return confidence * (_TRUST_IF_UNLIKE if analysis.unlike_training else 1)
 
 
-def _timing_notes(series: Series) -> list[str]:
-    if series.info.times_s is not None:
-        return []
-    return [f"The frames have no times; they were taken to span {ASSUMED_DURATION_S:g} s evenly."]
-
-
 def _model_notes(
     analysis: Analysis, chosen: list[Candidate], listed: list[Candidate], points: Points
 ) -> list[str]:
@@ -192,9 +201,4 @@ def _model_notes(
                 f"Other candidate: {other.volume_ml:.1f} mL at ({x:.0f}, {y:.0f}, {z:.0f}) LPS mm, "
                 f"confidence {other.confidence:.2f}."
             )
-    if analysis.unlike_training:
-        notes.append(
-            "Low confidence: this study is unlike the model's training data "
-            f"({'; '.join(analysis.unlike_training)})."
-        )
     return notes

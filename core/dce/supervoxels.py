@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.dce.enhancement import Enhancement, principal_modes
-from pelvica.core.dce.regions import means_by_label, neighbours_by_label
+from pelvica.core.dce.region import box_of
+from pelvica.core.dce.regions import boxes_by_label, means_by_label, neighbours_by_label
 from pelvica.core.dce.slic import slic
-from pelvica.core.imaging.arrays import Array, Floats, Ints
-from pelvica.core.imaging.boxes import Box
+from pelvica.core.imaging.arrays import Array, Floats, Ints, Mask
+from pelvica.core.imaging.boxes import Box, box_between
 from pelvica.core.imaging.filters import gaussian
 from pelvica.core.imaging.grid import Grid
+from pelvica.core.imaging.resample import resample_nearest
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.progress import SILENT, Progress
 
@@ -60,9 +63,26 @@ class Supervoxels:
         """The adjacency graph, [supervoxel, neighbour], padded with -1."""
         return neighbours_by_label(self.labels, len(self.sizes))
 
+    @cached_property
+    def bounds(self) -> Ints:
+        """[supervoxel, (start, stop), (z, y, x)]."""
+        return boxes_by_label(self.labels, len(self.sizes))
+
     def means(self, images: Iterable[Array]) -> Floats:
         """[supervoxel, image]."""
         return means_by_label(self.labels, self.sizes, images)
+
+    def label_at(self, point_mm: ArrayLike) -> int | None:
+        voxel = self.grid.voxel_zyx(point_mm)
+        return int(self.labels[voxel]) if voxel else None
+
+    def on_grid(self, label: int, grid: Grid) -> tuple[Box, Mask]:
+        """One supervoxel, as a box of another grid and a mask within that box."""
+        start, stop = self.bounds[label]
+        own = box_between(start, stop, self.labels.shape)
+        member = Volume(self.grid.crop(own), self.labels[own] == label)
+        box = box_of(member.grid, grid)
+        return box, resample_nearest(member, grid.crop(box)).values
 
     def paint(self, values: Array) -> Volume:
         """An image of one value per supervoxel."""
