@@ -65,7 +65,7 @@ def _signal_curves(protocol: Protocol, variety: float, rng: np.random.Generator)
     """The signal [frame, tissue × level] of each tissue, from poorly to richly perfused."""
     levels, curves = np.linspace(-2, 2, _LEVELS), []
     circulation = np.exp(rng.normal(0, 0.1 + 0.15 * variety))
-    fat_left = rng.uniform(0.12, 0.3) if rng.random() >= 0.4 * variety else 1.0
+    fat_left = rng.uniform(0.07, 0.22) if rng.random() >= 0.4 * variety else 1.0
     for tissue in Tissue:
         typical = PROPERTIES[tissue]
         varies = 0 if tissue is Tissue.ARTERY else 0.12 + 0.2 * variety

@@ -1,0 +1,80 @@
+"""Motion correction of a dynamic series (Irving et al. 2016, section 4.2.1)."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pelvica.core.imaging.arrays import Array, Floats
+from pelvica.core.imaging.boxes import Box, box_between, box_shape, grown, within
+from pelvica.core.imaging.orientation import Upright
+from pelvica.core.imaging.series import Series
+from pelvica.core.imaging.volume import Volume
+from pelvica.core.parallel import parallel_map
+from pelvica.core.progress import SILENT, Progress
+from pelvica.core.registration.deformation import Deformation
+from pelvica.core.registration.demons import Demons, Level, pyramid
+from pelvica.core.registration.descriptors import normalised_gradients
+
+LEVELS = Level(5.6, 11.2, 5, 10), Level(2.8, 8.4, 6, 6), Level(1.6, 6.4, 4, 4.2)
+_MARGIN_MM = 6  # so that tissue which has left the box can be fetched back
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A box of a series with every frame moved onto the middle one, the reference."""
+
+    box: Box
+    pixels: Array  # [frame, z, y, x] of the box, in the series' stored type and scale
+    deformations: tuple[Deformation, ...]  # from the reference to each frame
+
+    def to_reference(self, frame: int, points_mm: ArrayLike) -> Floats:
+        """Where the anatomy at points of an uncorrected frame lies in the reference."""
+        return self.deformations[frame].to_fixed(points_mm)
+
+    def from_reference(self, frame: int, points_mm: ArrayLike) -> Floats:
+        return self.deformations[frame].to_moving(points_mm)
+
+    def applied_to(self, series: Series) -> Series:
+        """A copy of the whole series, corrected within the box."""
+        pixels = series.pixels.copy()
+        pixels[:, *self.box] = self.pixels
+        return replace(series, pixels=pixels)
+
+
+def correct_motion(series: Series, box: Box | None = None, progress: Progress = SILENT) -> Motion:
+    """Registers each frame to the middle one by demons on normalised gradient fields."""
+    shape, frames = series.grid.shape_zyx, series.info.frames
+    box = box or box_between((0, 0, 0), shape, shape)
+    searched = grown(box, _MARGIN_MM / series.grid.spacing_zyx, shape)
+    upright = Upright.of(series.grid.crop(searched))
+
+    def image_of(frame: int) -> Volume:
+        stored = upright.view(series.pixels[frame, *searched])
+        return Volume(upright.grid, np.ascontiguousarray(stored, np.float32))
+
+    progress(0, "Correcting motion")
+    reference = pyramid(image_of(series.info.middle_frame), LEVELS)
+    stages = [
+        Demons(image.grid, normalised_gradients(image), level)
+        for image, level in zip(reference, LEVELS, strict=True)
+    ]
+    pixels = np.empty((frames, *box_shape(box)), series.pixels.dtype)
+    started = count()
+
+    def correct(frame: int) -> Deformation:
+        progress(next(started) / frames, "Correcting motion")
+        if frame == series.info.middle_frame:
+            pixels[frame] = series.pixels[frame, *box]
+            return Deformation.identity(stages[-1].cells)
+        moving, deformation = image_of(frame), None
+        for demons, image in zip(stages, pyramid(moving, LEVELS), strict=True):
+            deformation = demons.refine(normalised_gradients(image), deformation)
+        assert deformation
+        values = upright.restore(deformation.pull(moving, upright.grid).values)
+        values = values[within(box, searched)]
+        pixels[frame] = values if pixels.dtype.kind == "f" else np.rint(values)
+        return deformation
+
+    return Motion(box, pixels, tuple(parallel_map(correct, range(frames))))
