@@ -1,16 +1,30 @@
 """What `train`, `evaluate` and `dataset` share: choosing cases from a dataset or a workspace."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from pelvica.core.learning import Record
-    from pelvica.core.learning.plan import Plan, Selection
+from pelvica.core.errors import InputError
+from pelvica.core.imaging.series import Role
+from pelvica.core.io.dataset import read_dataset
+from pelvica.core.learning import Cohort, Record
+from pelvica.core.learning.plan import Plan, Selection, Use, patients_named, sole_role
+from pelvica.core.pipelines import Model
+from pelvica.core.pipelines.shelf import Shelf
+from pelvica.core.review.training import training_records
+from pelvica.core.review.workspace import Workspace, is_workspace
 
 _ROLES = ("large-field-t2", "small-field-t2", "dce")
+
+
+class Source(NamedTuple):
+    records: list[Record]  # all that it holds
+    selection: Selection
+    shelf: Shelf | None = None  # a workspace's
+
+    @property
+    def cohort(self) -> Cohort:
+        return Plan.of(self.records, self.selection).cohort(Use.TRAIN)
 
 
 def add_case_arguments(parser: ArgumentParser) -> None:
@@ -26,24 +40,16 @@ def add_case_arguments(parser: ArgumentParser) -> None:
     add("--role", choices=_ROLES, help="in a workspace that has approved series of several kinds")
 
 
-def chosen_cases(arguments: Namespace) -> tuple[list[Record], Selection]:
-    """All that the source holds, and the user's choice among it."""
-    from pelvica.core.imaging.series import Role
-    from pelvica.core.io.dataset import read_dataset
-    from pelvica.core.learning import Cohort
-    from pelvica.core.learning.plan import Selection, patients_named
-
-    records = list(Cohort.of(read_dataset(arguments.source)).records)
+def open_source(arguments: Namespace, model: Model | None = None) -> Source:
+    """Of a workspace's kinds of series, the one that was asked for, or the one for `model`."""
     role = Role[arguments.role.upper().replace("-", "_")] if arguments.role else None
-    return records, Selection(role, arguments.only, patients_named(arguments.exclude, records))
-
-
-def plan_lines(plan: Plan) -> list[str]:
-    """One line for each case: what becomes of it, and why."""
-    width = max((len(each.record.id) for each in plan.placements), default=0)
-    lines = [
-        f"{each.use:<8}  {each.record.id:<{width}}  {each.record.description}  "
-        + (each.reason or ", ".join(each.record.labels))
-        for each in plan.placements
-    ]
-    return [*lines, plan.summary]
+    if is_workspace(arguments.source):
+        workspace = Workspace.open(arguments.source, read_only=True)
+        records, shelf = training_records(workspace), Shelf(workspace.folder)
+        role = role or sole_role(records, model.card if model else None)
+    elif role:
+        raise InputError(f"{arguments.source}: is not a workspace. Leave out --role.")
+    else:
+        records, shelf = list(Cohort.of(read_dataset(arguments.source)).records), None
+    excluded = patients_named(arguments.exclude, records)
+    return Source(records, Selection(role, arguments.only, excluded), shelf)

@@ -6,8 +6,11 @@ import numpy as np
 
 from pelvica.core.imaging.filters import distance_to
 from pelvica.core.imaging.model_card import Method
+from pelvica.core.io.dataset import write_dataset
 from pelvica.core.learning import Recipe, train
 from pelvica.core.phantom import dce_case, small_field_t2_case
+from pelvica.core.review import intake
+from pelvica.core.review.workspace import Workspace
 
 QUICK = Recipe("quick", Method.PAPER, motion_correction=False)
 
@@ -35,3 +38,12 @@ def dce_model():
 def deepest_point_mm(structure):
     depth = distance_to(~structure.mask, structure.grid.spacing_zyx)
     return structure.grid.to_patient(np.unravel_index(depth.argmax(), depth.shape)[::-1]).tolist()
+
+
+def approved_workspace(folder, cases):
+    """A workspace in which each case's true structures are approved."""
+    write_dataset(cases, folder / "images")
+    workspace = Workspace.create(folder / "workspace")
+    proposals = intake.propose(folder / "images").proposals
+    intake.admit(workspace, proposals, "Tester", approve_labels=True)
+    return workspace

@@ -3,8 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from pelvica.app.labelled import add_case_arguments, chosen_cases
+from pelvica.app.labelled import add_case_arguments, open_source
 from pelvica.app.terminal import terminal_progress
+from pelvica.core.io.atomic import require_free, require_not_source
+from pelvica.core.learning.export import export_dataset
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,12 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from pelvica.core.io.atomic import require_free, require_not_source
-    from pelvica.core.learning.export import export_dataset
-    from pelvica.core.learning.plan import Plan, Use
-
     require_not_source(arguments.output, [arguments.source])
     require_free(arguments.output, arguments.force)
-    cohort = Plan.of(*chosen_cases(arguments)).cohort(Use.TRAIN)
+    cohort = open_source(arguments).cohort
     export_dataset(cohort, arguments.output, terminal_progress())
     print(f"{arguments.output}: {len(cohort.records)} series of {len(cohort.patients)} patients")

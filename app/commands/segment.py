@@ -1,19 +1,17 @@
 """`pelvica segment`: contour one study, or a cohort."""
 
-from __future__ import annotations
-
 import math
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from pelvica.app.outputs import require_output_file
 from pelvica.app.series_options import add_series_options
 from pelvica.app.terminal import say, terminal_progress
 from pelvica.core.errors import InputError
-
-if TYPE_CHECKING:
-    from pelvica.core.pipelines.files import Outcome, Request
+from pelvica.core.imaging.decision import Points
+from pelvica.core.pipelines import Options
+from pelvica.core.pipelines.files import Outcome, Request, segment_file
 
 SUMMARY = "pelvica-summary.csv"
 _POINTS = {
@@ -58,10 +56,6 @@ def coordinate(text: str) -> float:
 
 
 def run(arguments: Namespace) -> None:
-    from pelvica.core.imaging.decision import Points
-    from pelvica.core.pipelines import Options
-    from pelvica.core.pipelines.files import Request
-
     points = Points(*(tuple(map(tuple, getattr(arguments, name))) for name in _POINTS))
     options = Options(points, arguments.threshold, not arguments.no_motion_correction)
     request = Request(
@@ -77,9 +71,6 @@ def run(arguments: Namespace) -> None:
 
 
 def _run_one(arguments: Namespace, request: Request) -> None:
-    from pelvica.app.outputs import require_output_file
-    from pelvica.core.pipelines.files import segment_file
-
     require_output_file(arguments.output, arguments.force)
     outcome = segment_file(arguments.images[0], arguments.output, request, terminal_progress())
     say(outcome.notes)
@@ -87,6 +78,7 @@ def _run_one(arguments: Namespace, request: Request) -> None:
 
 
 def _run_cohort(arguments: Namespace, request: Request) -> None:
+    # Imported here, since one study should not wait for joblib to load.
     from pelvica.core.pipelines.batch import Batch
     from pelvica.core.reports.cohort_summary import write_summary
 

@@ -15,13 +15,13 @@ def added_path_mm(before: Mask, after: Mask, grid: Grid) -> float:
     box = bounding_box(before | after)
     if box is None:
         return 0.0
-    across = _slice_axis(grid)
+    across = slice_axis(grid)
     old, new = (_squares(np.moveaxis(mask[box], across, 0)) for mask in (before, after))
     counts = np.bincount(new[new != old], minlength=16)
     return float(counts @ _outline_mm(*np.delete(grid.spacing_zyx, across)))
 
 
-def _slice_axis(grid: Grid) -> int:
+def slice_axis(grid: Grid) -> int:
     """The array axis with the thickest voxels; the axial one where none is clearly thicker."""
     return int(np.argmax(grid.spacing_zyx * (1 + 0.1 * np.abs(grid.axes[2, ::-1]))))
 

@@ -95,12 +95,19 @@ def patients_named(names: Iterable[str], records: Sequence[Record]) -> frozenset
         ) from None
 
 
-def sole_role(records: Sequence[Record]) -> Role:
-    """The role of all the usable series."""
-    roles = sorted({record.role for record in records if not record.left_out})
+def sole_role(records: Sequence[Record], card: ModelCard | None = None) -> Role:
+    """The role of the usable series, or of those with the most of a model's structures."""
+    usable = [record for record in records if not record.left_out]
+    if card:
+        shared = [len(record.labels.keys() & card.labels.keys()) for record in usable]
+        most = max(shared, default=0)
+        usable = [record for record, count in zip(usable, shared, strict=True) if count == most]
+    roles = sorted({record.role for record in usable})
     if len(roles) > 1:
         raise InputError(f"The approved series are {' and '.join(roles)}. Choose with --role.")
-    return roles[0] if roles else Role.OTHER
+    if not roles:
+        raise InputError("The workspace has no approved case to use. Approve some in the window.")
+    return roles[0]
 
 
 def _place(record: Record, selection: Selection, known: set[str]) -> Placement:

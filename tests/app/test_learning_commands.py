@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from pelvica.core.imaging.labelmap import flatten
+from pelvica.core.imaging.series import Role
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.contours import write_contours
 from pelvica.core.io.dataset import read_dataset, write_dataset
 from pelvica.core.io.images import write_volume
 from pelvica.core.pipelines import load_model
-from tests.trained import dce, t2
+from pelvica.core.pipelines.shelf import Shelf
+from tests.trained import approved_workspace, dce, dce_model, t2
 
 QUICK = "--method", "paper", "--no-motion-correction"
 
@@ -118,3 +120,33 @@ def test_an_exported_dataset_keeps_a_patients_visits_together(pelvica, tmp_path)
         visits.setdefault(case.patient, set()).add(case.structures[0].mask.sum())
     a, b, again = (case.structures[0].mask.sum() for case in cases)
     assert sorted(visits.values(), key=len) == [{b}, {a, again}]
+
+
+def test_a_workspace_retrains_adopts_and_exports(pelvica, refusal, tmp_path):
+    workspace = approved_workspace(tmp_path, [dce(seed) for seed in range(5)]).folder
+    shelf, model = Shelf(workspace), tmp_path / "ours.pelvica"
+    shelf.adopt(Role.DCE, dce_model())
+    (tmp_path / "images" / "imagesTr" / "patient002_visit1_0000.nii.gz").unlink()
+    words = "train", workspace, "-o", model, "--reserve", "patient005", "--reserve", "patient001"
+    listed = pelvica(*words, "--dry-run").out.splitlines()
+    assert [line[:8].strip() for line in listed[:5]] == [
+        *("left out", "left out", "trains", "trains", "reserved")
+    ]
+    assert "a model trained on this patient" in listed[0]
+    assert not model.exists()
+
+    assert "quick, 1 reserved simulated case" in pelvica(*words, *QUICK, "--adopt").out
+    assert load_model(shelf.adopted(Role.DCE)).card == load_model(model).card
+    assert len(list(shelf.cache_folder.iterdir())) == 2
+    assert (
+        len(
+            json.loads(pelvica("evaluate", workspace, "--model", model, "--json", QUICK[-1]).out)[
+                "cases"
+            ]
+        )
+        == 4
+    )
+    assert "4 series of 4 patients" in pelvica("dataset", workspace, "-o", tmp_path / "out").out
+    assert "no labelled case" in refusal(
+        "evaluate", workspace, "--model", model, "--role", "small-field-t2"
+    )
