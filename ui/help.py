@@ -16,7 +16,7 @@ from pelvica.ui.widgets import label
 if TYPE_CHECKING:
     from pelvica.ui.window import MainWindow
 
-_ROWS = 27
+_ROWS = 34
 
 
 def install(window: MainWindow) -> None:

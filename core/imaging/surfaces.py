@@ -7,6 +7,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyDat
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 
 from pelvica.core.imaging.arrays import Floats, Ints
+from pelvica.core.imaging.filters import gaussian
 from pelvica.core.imaging.volume import Volume
 
 
@@ -28,7 +29,12 @@ def mask_surface(mask: Volume) -> vtkPolyData:
     """A closed, outward-facing surface in patient coordinates, smoothed without shrinking."""
     if not mask.values.any():
         return poly_data(np.empty((0, 3)), np.empty((0, 3), int))
-    padded = np.pad(mask.values, 1).astype(np.uint8)
+    # Blurring over a slice's thickness turns steps into slopes; each voxel stays on its own side.
+    spacing, inside = mask.grid.spacing_zyx, mask.values.astype(bool)
+    sigma = np.maximum(0.7 * spacing.max() / spacing, 0.8)
+    blurred = gaussian(inside, sigma)
+    blurred += blurred - gaussian(blurred, sigma)  # gives back what blurring takes from a curve
+    padded = np.pad(np.where(inside, blurred.clip(min=0.52), blurred.clip(max=0.48)), 1)
     image = vtkImageData(dimensions=padded.shape[::-1], origin=(-1, -1, -1))
     image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
     contour = vtkFlyingEdges3D(compute_normals=False, compute_scalars=False)

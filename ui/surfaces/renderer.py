@@ -29,6 +29,9 @@ from pelvica.ui.surfaces.scene import Actor, Frame, Mesh, Picture, PointValues, 
 
 _MOST_VOXELS = 100**3  # beyond this a surface has more triangles than the pane has pixels
 _CAMERA_DISTANCE_MM = 2000
+# A clear surface that shares a wall with one inside it would flicker through it. Lifting it towards
+# the viewer cures that, and does not show in a parallel projection.
+_LIFT_MM = 2.0
 _BACKGROUND = (0.04, 0.05, 0.06)
 
 
@@ -55,6 +58,7 @@ class Renderer:
             looks = self._actors[key].GetProperty()
             looks.SetColor(*(channel / 255 for channel in bytes.fromhex(actor.colour[1:])))
             looks.SetOpacity(actor.opacity)
+            self._actors[key].SetPosition(_LIFT_MM * (actor.opacity < 1) * scene.camera.axes[2])
         for stale in kept.values():
             self._renderer.RemoveActor(stale)
         self._aim(scene)
@@ -85,7 +89,7 @@ class Renderer:
             for actor in self._actors.values():
                 actor.SetPickable(actor.GetProperty().GetOpacity() > least_opacity)
             if picker.Pick(scene.pick[0], scene.size[1] - 1 - scene.pick[1], 0, self._renderer):
-                return np.array(picker.GetPickPosition())
+                return np.subtract(picker.GetPickPosition(), picker.GetActor().GetPosition())
         return None
 
     def _add(self, actor: Actor, scene: Scene) -> vtkActor:

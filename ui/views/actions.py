@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 # MR has no fixed scale, so a preset is a pair of percentiles.
 _WINDOWS = {
-    "automatic window": ("Automatic", AUTOMATIC_PERCENTILES, "Ctrl+1"),
-    "soft window": ("Soft tissue", (5, 92), "Ctrl+2"),
-    "dark window": ("Dark tissue", (0, 70), "Ctrl+3"),
-    "full window": ("Full range", (0, 100), "Ctrl+4"),
+    "automatic window": ("Automatic window", AUTOMATIC_PERCENTILES, "Ctrl+1"),
+    "soft window": ("Soft-tissue window", (5, 92), "Ctrl+2"),
+    "dark window": ("Dark-tissue window", (0, 70), "Ctrl+3"),
+    "full window": ("Full-range window", (0, 100), "Ctrl+4"),
 }
 
 
@@ -92,7 +92,7 @@ def _windows(window: MainWindow) -> None:
     for command_id, (text, percentiles, keys) in _WINDOWS.items():
         window.commands.add(command_id, menu, text, partial(use, percentiles), keys)
     window.commands.add(
-        "structure window", menu, "Around the structure", around_structure, "Ctrl+5"
+        "structure window", menu, "Window for this structure", around_structure, "Ctrl+5"
     )
 
 
@@ -101,7 +101,7 @@ def _switches(window: MainWindow) -> None:
     for command_id, name, text, keys in (
         ("contours", "contours", "Show contours", "H"),
         ("fill", "fill", "Fill contours", "F"),
-        ("ghosts", "ghosts", "Show the automatic contour under corrections", "O"),
+        ("ghosts", "ghosts", "Show the uncorrected contour", "O"),
         ("show crosshair", "crosshair", "Show the crosshair", "X"),
         ("surfaces", "surfaces", "Show 3D surfaces", ""),
     ):

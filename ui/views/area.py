@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import StrEnum
 
 from PySide6.QtCore import QSettings, Signal
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from pelvica.core.imaging.series import Role
 from pelvica.ui.session import Session
@@ -57,13 +57,13 @@ class ViewArea(QWidget):
         for pane in (*self.slices.values(), self.surfaces, self.beside):
             self._grid.removeWidget(pane)
             pane.setParent(self)
-            pane.setSizePolicy(
-                QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored
-            )  # equal shares
             pane.hide()
         for place, pane in enumerate(shown[layout]):
             self._grid.addWidget(pane, *divmod(place, 2))
             pane.show()
+        for line in range(2):
+            self._grid.setColumnStretch(line, int(len(shown[layout]) > line))
+            self._grid.setRowStretch(line, int(len(shown[layout]) > 2 * line))
         self._find_companion()
         self.arranged.emit()
 

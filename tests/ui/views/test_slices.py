@@ -54,6 +54,14 @@ def test_a_click_moves_every_pane_to_the_spot(user):
     assert "Value 100" in user.window.status.readout.text()
 
 
+@pytest.mark.parametrize(("keys", "shares"), [("F5", (2, 2)), ("F6", (1, 1)), ("F7", (2, 1))])
+def test_panes_share_the_room_equally(user, keys, shares):
+    user.open(case_of(GRID, 100 * SPOT))
+    user.keys(keys)
+    room = np.divide(user.window.views.size().toTuple(), shares)
+    assert user.pane().size().toTuple() == pytest.approx(room, abs=2)
+
+
 def test_zoom_pan_and_window_by_mouse(user):
     user.open(case_of(GRID, 100 * SPOT))
     pane, start = user.pane(), QPointF(100, 90)
