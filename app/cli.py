@@ -1,6 +1,7 @@
 """The command line. Only the command that runs is imported, so `--help` answers at once."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +20,7 @@ COMMANDS = {
     "evaluate": "score a model, or cross-validate a method",
     "dataset": "write a workspace's approved cases as an nnU-Net dataset",
     "compare": "measure the agreement of two sets of contours",
+    "carry": "register two series and carry contours from one to the other",
     "perfusion": "write perfusion maps and figures for a mask",
 }
 
@@ -32,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.run(arguments)
     except InputError as error:
         return _fail(str(error))
+    except BrokenPipeError:  # whoever read the output has all that they want
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f"{Path(error.filename)}: " if error.filename else ""
         return _fail(

@@ -13,7 +13,7 @@ def terminal_progress() -> Progress:
     def show(fraction: float, message: str) -> None:
         nonlocal shown
         step = int(fraction * 10), message
-        if step != shown:
+        if fraction and step != shown:  # so that a refusal at the start stands alone
             shown = step
             print(f"{fraction:4.0%} {message}", file=sys.stderr)
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from pelvica.core.editing.document import Document
+from pelvica.core.errors import InputError
 from pelvica.core.imaging.case import Case
 from pelvica.core.imaging.series import Role, SeriesInfo
 from pelvica.core.imaging.structure import Structure
+from pelvica.core.io.contours import Approval
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.ui.display import Display
 from pelvica.ui.surfaces.scene import PointValues
@@ -34,6 +37,9 @@ class OpenCase:
         self.confidences: dict[str, PointValues] = {}  # by structure id, from 0 to 1
         self.hidden: set[str] = set()  # structure ids
         self.displayed: set[str] = set()  # ids of the structures that a slice has shown
+        self.sources: dict[str, Path] = {}  # by series id: the folder, file or zip that was opened
+        self.blind_to_models = False
+        self.approved: tuple[Approval, dict[str, int]] | None = None  # and the revisions it covers
         self.cache: dict[tuple[str, str], Any] = {}  # features' results, by feature and series id
 
     @classmethod
@@ -42,6 +48,16 @@ class OpenCase:
         opened = cls([SeriesEntry.of(series) for series in case.series], case.structures)
         opened.displays = {series.info.id: Display(series) for series in case.series}
         return opened
+
+    @property
+    def approval(self) -> Approval | None:
+        """Who approved the structures, for as long as they are exactly as they were then."""
+        now = self.document.revisions(self.document.structures)
+        return self.approved[0] if self.approved and self.approved[1] == now else None
+
+    def require_models(self) -> None:
+        if self.blind_to_models:
+            raise InputError("You are rating this case blind, so automatic contouring is off.")
 
     @property
     def first_series_id(self) -> str:

@@ -127,7 +127,10 @@ class Opener:
             self.add(path)
 
     def _mention(self, studies: Sequence[Study]) -> None:
-        if notes := [note for study in studies for note in study.notes]:
+        notes = [note for study in studies for note in study.notes]
+        if names := [path.name for study in studies for path in study.contour_files]:
+            notes.append(f"Contours were found too ({', '.join(names)}); File > Import reads them.")
+        if notes:
             self._session.noted.emit(" ".join(notes))
 
     def _list_recent(self) -> None:
@@ -144,4 +147,5 @@ def _add_study(case: OpenCase, study: Study) -> list[str]:
         numbered = (f"{entry.info.id}-{n}" if n > 1 else entry.info.id for n in count(1))
         ids.append(next(each for each in numbered if each not in case.entries))
         case.entries[ids[-1]] = entry.with_info(replace(entry.info, id=ids[-1]))
+        case.sources[ids[-1]] = study.path
     return ids

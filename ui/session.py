@@ -53,6 +53,8 @@ class Session(QObject):
         self.companion: Display | None = None  # the series beside it
         self.cursor_mm: Floats = np.zeros(3)
         self.shelf: Shelf | None = None  # the models that the open workspace has adopted
+        # Where the anatomy at a point of one series lies in another; registration replaces this.
+        self.translate: Callable[[Display, Display, Floats], Floats] = lambda _, __, point: point
         self._selected_id: str | None = None
 
     @property
@@ -124,6 +126,8 @@ class Session(QObject):
 
         def keep(display: Display) -> None:
             then(case.displays.setdefault(series_id, display))
+            if display.series.info.notes:
+                self.noted.emit(" ".join(display.series.info.notes))
 
         self.jobs.start(f"Reading {entry.info.description}", read, keep, key=key)
 
@@ -147,6 +151,17 @@ class Session(QObject):
             index = np.clip(grid.to_index(point_mm), 0, np.subtract(grid.size_xyz, 1))
             self.cursor_mm = grid.to_patient(index)
             self.cursor_moved.emit()
+
+    def cursor_in(self, display: Display) -> Floats:
+        """Where the anatomy under the crosshair lies in a series."""
+        if display is self.display or not self.display:
+            return self.cursor_mm
+        return self.translate(self.display, display, self.cursor_mm)
+
+    def move_cursor_in(self, display: Display, point_mm: Floats) -> None:
+        if self.display and display is not self.display:
+            point_mm = self.translate(display, self.display, point_mm)
+        self.move_cursor(point_mm)
 
     def set_frame(self, frame: int) -> None:
         if self.display:
@@ -237,6 +252,8 @@ class Session(QObject):
                 self.companion = previous
             elif self.companion.series.info.id not in allowed:
                 self.companion = None
+        if display and previous:
+            self.cursor_mm = self.translate(previous, display, self.cursor_mm)
         if display and not (previous and display.grid.voxel_zyx(self.cursor_mm)):
             middle = nearest_index(np.divide(display.grid.size_xyz, 2))
             self.cursor_mm = display.grid.to_patient(middle)

@@ -1,4 +1,4 @@
-"""Pulling a structure's surface, smoothly and in 3D, through points on its true border."""
+"""Pulling a structure's surface, smoothly and in 3D, onto a stroke along its true border."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,44 +11,75 @@ from pelvica.core.imaging.resample import sample
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 
-REACH_MM = 12.0
+REACH_MM = 10.0
 _POINT_SPACING_MM = 2.0
-_SLACK = 0.02  # how far a point may be missed, as a share of the field's variance
+_SIDE_MM = 2.0
+_SLACK = 0.2  # the variance of a hand's tremor, as a share of the field's
+_NEARBY_MM = 4.0
 
 
 def reshape(
-    structure: Structure, points_mm: ArrayLike, kept_mm: ArrayLike = (), reach_mm: float = REACH_MM
+    structure: Structure,
+    stroke_mm: ArrayLike,
+    axis: int,
+    kept_mm: ArrayLike = (),
+    reach_mm: float = REACH_MM,
 ) -> Patch:
-    """Add to the signed distance the smoothest field that makes it zero at the points.
+    """Add to the signed distance the smoothest field that makes the stroke the contour.
 
-    The field is a Gaussian process with `reach_mm` as its length scale. It is pinned to zero at
-    `kept_mm`, the points of earlier corrections, so that one correction never spoils another.
+    The stroke lies in a slice across `axis`. The field is a Gaussian process with `reach_mm` as its
+    length scale, pinned to zero at `kept_mm`, the points of earlier strokes, so that one correction
+    never spoils another.
     """
     grid, extent = structure.grid, bounding_box(structure.mask)
     if extent is None:
         return NOTHING
-    points = _thinned(np.reshape(points_mm, (-1, 3)))
-    index_zyx = grid.to_index(points)[:, ::-1]
+    stroke = _thinned(stroke_mm)
+    index_zyx = grid.to_index(stroke)[:, ::-1]
     drawn = box_between(index_zyx.min(axis=0), index_zyx.max(axis=0) + 1, grid.shape_zyx)
     box = grown(drawn, 3 * reach_mm / grid.spacing_zyx, grid.shape_zyx)
     if not structure.mask[box].any():
         box = enclosing([box, extent])
-    depth = _signed_depth(Volume(grid, structure.mask).crop(box))
-    kept = _thinned(np.reshape(kept_mm, (-1, 3)))
-    kept = kept[(_distances(kept, points) > 2 * _POINT_SPACING_MM).all(axis=1)]
-    anchors = np.concatenate([points, kept])
-    wanted = np.concatenate([-sample(depth, points), np.zeros(len(kept))])
-    covariance = np.exp(-0.5 * (_distances(anchors, anchors) / reach_mm) ** 2)
-    weights = np.linalg.solve(covariance + _SLACK * np.eye(len(anchors)), wanted)
+    mask = Volume(grid, structure.mask).crop(box)
+    depth = _signed_depth(mask)
+    # A point on each side of the stroke, or a flat end of the organ could graze it and count.
+    outwards = _SIDE_MM * _outward_normals(mask, stroke, axis)
+    points = np.concatenate([stroke - outwards, stroke + outwards])
+    wanted = np.repeat([-_SIDE_MM, _SIDE_MM], len(stroke)) - sample(depth, points)
+    kept = _thinned(kept_mm)
+    kept = kept[(_distances(kept, stroke) > 2 * _POINT_SPACING_MM).all(axis=1)]
+    anchors, wanted = np.concatenate([points, kept]), np.pad(wanted, (0, len(kept)))
+    return Patch(box, depth.values + _smoothest_field(depth, anchors, wanted, reach_mm) < 0)
+
+
+def _smoothest_field(on: Volume, anchors_mm: Floats, values: Floats, reach_mm: float) -> Floats:
+    covariance = np.exp(-0.5 * (_distances(anchors_mm, anchors_mm) / reach_mm) ** 2)
+    weights = np.linalg.solve(covariance + _SLACK * np.eye(len(values)), values)
+    centres_zyx = on.grid.to_index(anchors_mm).T[::-1, :, np.newaxis]
     # A Gaussian is a product of one factor per axis.
-    along_z, along_y, along_x = (
-        np.exp(-0.5 * ((np.arange(size) - centres[:, np.newaxis]) * step / reach_mm) ** 2)
+    z, y, x = (
+        np.exp(-0.5 * ((np.arange(size) - centres) * step / reach_mm) ** 2)
         for size, centres, step in zip(
-            depth.values.shape, depth.grid.to_index(anchors).T[::-1], grid.spacing_zyx, strict=True
+            on.values.shape, centres_zyx, on.grid.spacing_zyx, strict=True
         )
     )
-    field = np.einsum("n,nz,ny,nx->zyx", weights, along_z, along_y, along_x, optimize=True)
-    return Patch(box, depth.values + field < 0)
+    return np.asarray(((weights * z.T)[:, np.newaxis] * y.T) @ x)
+
+
+def _outward_normals(mask: Volume, stroke_mm: Floats, axis: int) -> Floats:
+    """Within the slice, and all to the side that faces away from the nearby part of the mask."""
+    through = mask.grid.axes[:, 2 - axis]
+    inside = mask.grid.to_patient(np.argwhere(mask.values)[::7, ::-1])
+    height = np.abs((inside - stroke_mm[0]) @ through)
+    away = stroke_mm - np.average(
+        inside, axis=0, weights=np.exp((height.min() - height) / _NEARBY_MM)
+    )
+    away -= np.outer(away @ through, through)
+    normals = away
+    if len(stroke_mm) > 2:
+        normals = np.cross(np.gradient(stroke_mm, axis=0), through)
+        normals *= np.copysign(1, (normals * away).sum())
+    return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-9))
 
 
 def _signed_depth(mask: Volume) -> Volume:
@@ -58,7 +89,7 @@ def _signed_depth(mask: Volume) -> Volume:
     inside = np.minimum(distance_to(~mask.values, spacing), far) - half_voxel
     depth = np.where(mask.values, -inside, distance_to(mask.values, spacing) - half_voxel)
     smoothed = gaussian(depth, 1 / spacing)
-    # Smoothing must not move the surface where no point asks for it.
+    # Smoothing must not move the surface where no stroke asks for it.
     floor = half_voxel / 4
     return Volume(mask.grid, np.where(mask.values, smoothed.clip(max=-floor), smoothed.clip(floor)))
 
@@ -67,6 +98,7 @@ def _distances(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.linalg.norm(first[:, np.newaxis] - second, axis=-1))
 
 
-def _thinned(points: Floats) -> Floats:
+def _thinned(points_mm: ArrayLike) -> Floats:
+    points = np.reshape(points_mm, (-1, 3))
     _, first = np.unique(np.round(points / _POINT_SPACING_MM), axis=0, return_index=True)
-    return points[np.sort(first)]
+    return np.asarray(points[np.sort(first)], float)

@@ -37,6 +37,7 @@ class Origin:
     starter: bool = False  # made by a model that has seen only simulated images
     confidence: float | None = None  # 0 to 1
     edited: bool = False  # corrected by hand since
+    settings: str = ""  # what differed from the defaults, for people to read
 
     @property
     def doubtful(self) -> bool:

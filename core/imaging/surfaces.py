@@ -31,7 +31,7 @@ def mask_surface(mask: Volume) -> vtkPolyData:
         return poly_data(np.empty((0, 3)), np.empty((0, 3), int))
     # Blurring over a slice's thickness turns steps into slopes; each voxel stays on its own side.
     spacing, inside = mask.grid.spacing_zyx, mask.values.astype(bool)
-    sigma = np.maximum(0.7 * spacing.max() / spacing, 0.8)
+    sigma = np.maximum(0.6 * spacing.max() / spacing, 0.8)
     blurred = gaussian(inside, sigma)
     blurred += blurred - gaussian(blurred, sigma)  # gives back what blurring takes from a curve
     padded = np.pad(np.where(inside, blurred.clip(min=0.52), blurred.clip(max=0.48)), 1)
@@ -39,7 +39,7 @@ def mask_surface(mask: Volume) -> vtkPolyData:
     image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
     contour = vtkFlyingEdges3D(compute_normals=False, compute_scalars=False)
     contour.SetValue(0, 0.5)
-    smoother = vtkWindowedSincPolyDataFilter(number_of_iterations=20, pass_band=0.03)
+    smoother = vtkWindowedSincPolyDataFilter(number_of_iterations=20, pass_band=0.05)
     smoother.NormalizeCoordinatesOn()
     contour.SetInputData(image)
     smoother.SetInputConnection(contour.GetOutputPort())

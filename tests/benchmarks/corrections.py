@@ -58,7 +58,7 @@ def correct(start, truth, actions=ACTIONS):
             patch = clear_beyond(structure, 0, levels[0], -1)
         else:
             stroke = stroke_near(start.grid, truth, voxel)
-            patch, kept = reshape(structure, stroke, kept), np.concatenate([kept, stroke])
+            patch, kept = reshape(structure, stroke, 0, kept), np.concatenate([kept, stroke])
         with document.edit("Correct") as draft:
             draft.write(start.id, patch)
         scores.append(dice(document[start.id].mask, truth))

@@ -27,6 +27,7 @@ class Column(IntEnum):
 
 def origin_text(origin: Origin) -> str:
     parts = [origin.source.capitalize() + (f" ({origin.algorithm})" if origin.algorithm else "")]
+    parts += [origin.settings] if origin.settings else []
     parts += [] if origin.confidence is None else [f"confidence {origin.confidence:.2f}"]
     return ", ".join(parts + ["corrected by hand"] * origin.edited)
 

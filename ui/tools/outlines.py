@@ -125,8 +125,12 @@ class Reshape(LineTool):
         earlier: list[Floats] = case.cache.setdefault((self.id, structure.id), [])
         kept, reach_mm = np.concatenate([np.empty((0, 3)), *earlier]), self.reach.value()
         earlier.append(stroke)
+        axis = pointer.axis
         rewrite(
-            self.tools, structure, self.name, lambda each: reshape(each, stroke, kept, reach_mm)
+            self.tools,
+            structure,
+            self.name,
+            lambda each: reshape(each, stroke, axis, kept, reach_mm),
         )
 
 

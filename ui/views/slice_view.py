@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.boxes import Box
 from pelvica.ui import theme
 from pelvica.ui.display import Display
@@ -81,7 +82,7 @@ class SliceView(QWidget):
         if not self.display:
             return None
         plane = Plane.of(self.display.grid, self.orientation)
-        index = plane.index_at(self._session.cursor_mm)
+        index = plane.index_at(self._cursor_mm)
         if not 0 <= index < plane.count:
             return None
         across, down = self._pan_mm.tolist()
@@ -97,7 +98,7 @@ class SliceView(QWidget):
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """Keep the anatomy under `about` in place; by default that under the crosshair."""
         if view := self.viewport:
-            about = view.position_of(self._session.cursor_mm) if about is None else about
+            about = view.position_of(self._cursor_mm) if about is None else about
             zoom = float(np.clip(self._zoom * factor, 0.25, 64))
             self._shift((view.rect.center() - about) * (1 - self._zoom / zoom))
             self._zoom = zoom
@@ -106,9 +107,9 @@ class SliceView(QWidget):
         """Positive steps go towards the head, the back or the patient's left."""
         if view := self.viewport:
             grid, plane = view.plane.grid, view.plane
-            index = grid.to_index(self._session.cursor_mm)
+            index = grid.to_index(self._cursor_mm)
             index[2 - plane.axis] = np.clip(view.index + steps * plane.steps[2], 0, plane.count - 1)
-            self._session.move_cursor(grid.to_patient(index))
+            self._move_cursor(grid.to_patient(index))
             if self._tools.hovering and not self._companion:
                 self._tools.hover(self._pointer(self._last_position, Key.NoModifier))
 
@@ -117,14 +118,19 @@ class SliceView(QWidget):
         with QPainter(self) as painter:
             if not (session.case and display and view):
                 painter.fillRect(self.rect(), QColor("black"))
-                text = "The crosshair lies outside this series" if display else ""
+                lacking = "This case has no other series" if session.display else ""
+                text = "The crosshair lies outside this series" if display else lacking
                 draw_text(
                     painter, self.rect().toRectF(), Qt.AlignmentFlag.AlignCenter, text, theme.MUTED
                 )
                 return
             self._painter.paint(painter, view, session.case, display, session.selected)
+            if self._companion:
+                caption = QRectF(7, 0, self.width() - 14, self.height() - 34)
+                where = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom
+                draw_text(painter, caption, where, f"{display.series.info.role}, for reference")
             if self._appearance.crosshair:
-                draw_crosshair(painter, view, view.position_of(session.cursor_mm))
+                draw_crosshair(painter, view, view.position_of(self._cursor_mm))
             if not self._companion:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._tools.current.paint(painter, view)
@@ -190,9 +196,18 @@ class SliceView(QWidget):
             return None
         return Pointer.on(display, view, position, erasing=bool(keys & Key.ControlModifier))
 
+    @property
+    def _cursor_mm(self) -> Floats:
+        assert self.display
+        return self._session.cursor_in(self.display)
+
+    def _move_cursor(self, point_mm: Floats) -> None:
+        assert self.display
+        self._session.move_cursor_in(self.display, point_mm)
+
     def _point_at(self, position: QPointF) -> None:
         if view := self.viewport:
-            self._session.move_cursor(view.to_patient(position))
+            self._move_cursor(view.to_patient(position))
 
     def _shift(self, pixels: QPointF) -> None:
         if view := self.viewport:
@@ -202,7 +217,7 @@ class SliceView(QWidget):
     def _follow_cursor(self) -> None:
         """Bring the crosshair back into a zoomed pane, unless it is being dragged out of it."""
         if (view := self.viewport) and not self.underMouse():
-            position = view.position_of(self._session.cursor_mm)
+            position = view.position_of(self._cursor_mm)
             if self._zoom > 1 and not view.rect.contains(position):
                 self._shift(view.rect.center() - position)
         self.update()

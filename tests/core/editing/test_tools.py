@@ -95,7 +95,7 @@ def test_interpolation_follows_a_slanting_cone_in_whichever_plane_it_was_drawn(a
 
 def test_reshape_passes_through_the_stroke_and_leaves_the_far_side():
     ball, target = RADIUS_MM <= 15, np.add(CENTRE, (0, 0, 25))
-    pulled = after(reshape, ball, point_of(GRID, [target]))
+    pulled = after(reshape, ball, point_of(GRID, [target]), 0)
     assert pulled[12, 28, 59]
     assert not pulled[12, 28, 61]
     assert pulled[14, 28, 56]  # the neighbouring slices follow
@@ -106,8 +106,17 @@ def test_reshape_leaves_an_earlier_correction_in_place():
     ball, kept = RADIUS_MM <= 15, np.add(CENTRE, (0, 9, 14))
     stroke = point_of(GRID, [np.add(CENTRE, (0, 0, 25))])
     beyond = tuple(np.add(kept, (0, 1, 2)))
-    assert after(reshape, ball, stroke)[beyond]
-    assert not after(reshape, ball, stroke, point_of(GRID, [kept]))[beyond]
+    assert after(reshape, ball, stroke, 0)[beyond]
+    assert not after(reshape, ball, stroke, 0, point_of(GRID, [kept]))[beyond]
+
+
+def test_reshape_puts_the_inside_on_the_right_side_beyond_a_flat_end():
+    pillar = (distances_mm(GRID, point_of(GRID, CENTRE))[12] <= 14) & (Z <= 12)
+    angles = np.linspace(-1, 1, 15)
+    arc = np.column_stack([0 * angles + 13, 28 + 9 * np.sin(angles), 35 + 12.5 * np.cos(angles)])
+    row = after(reshape, pillar, point_of(GRID, arc), 0)[13, 28]
+    assert row[38:46].all()
+    assert not row[50:].any()
 
 
 def test_margins_are_millimetres():
@@ -149,7 +158,7 @@ def test_islands_set_operations_and_slices():
         (operations.add_margin, [2]),
         (operations.clear_beyond, [0, 3, 1]),
         (interpolate_slices, []),
-        (reshape, [GRID.centre_mm]),
+        (reshape, [GRID.centre_mm, 0]),
     ],
 )
 def test_an_empty_structure_stays_empty(operation, arguments):
