@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pelvica.core.imaging.arrays import Floats
-from pelvica.core.imaging.boxes import Box, overlap, shifted, whole, within
+from pelvica.core.imaging.boxes import Box, grown, overlap, shifted, whole, within
 from pelvica.core.imaging.grid import Grid, nearest_index
 from pelvica.core.imaging.series import Series
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from pelvica.ui.views.overlays import Overlay
 
 ACQUIRED = "Acquired"
-AUTOMATIC_PERCENTILES = (0.5, 99.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,23 +101,27 @@ class Display:
     @property
     def window(self) -> tuple[float, float]:
         if self.image_name not in self.windows:
-            self.windows[self.image_name] = self.image.window or self.window_at(
-                AUTOMATIC_PERCENTILES
-            )
+            self.windows[self.image_name] = self.image.window or self.automatic_window()
         return self.windows[self.image_name]
 
     def reader(self) -> Callable[[Box], Floats]:
         """Reads the picture that is shown now, whatever is shown later."""
         return partial(self.image.read, self.frame)
 
+    def automatic_window(self) -> tuple[float, float]:
+        """From the middle of the image: the fat beside a surface coil would leave organs dark."""
+        shape = self.grid.shape_zyx
+        return self.window_at((0.5, 99.5), grown(whole(shape), -(np.array(shape) // 4), shape))
+
     def window_at(
         self, percentiles: tuple[float, float], box: Box | None = None
     ) -> tuple[float, float]:
-        """Black and white at percentiles of a box, by default of five slices through the volume."""
+        """Black and white at percentiles of five slices through a box, or the whole volume."""
         z, y, x = box or whole(self.grid.shape_zyx)
         levels = np.linspace(z.start, z.stop - 1, 7).astype(int)[1:-1].tolist()
-        frame = self.frame if box else self.series.info.middle_frame
-        values = np.array([self.image.read(frame, (slice(k, k + 1), y, x)) for k in levels]).ravel()
+        values = np.array(
+            [self.image.read(self.frame, (slice(k, k + 1), y, x)) for k in levels]
+        ).ravel()
         values = values[:: 1 + values.size // 50_000]
         values = values[np.isfinite(values)]
         low, high = np.percentile(values, percentiles).tolist() if values.size else (0, 0)

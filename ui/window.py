@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(self, session)
         self.tools = Toolbox(session)
         self.opener = Opener(self)
-        self.header, self.notice = Header(session), Notice(session)
+        self.header, self.notice = Header(session), Notice(session, self.tools)
         self.welcome = Welcome(self.opener)
         self.sidebar, self.tabs = Sidebar(session, self.commands), FeatureTabs(session)
         self.views, self.dynamics = ViewArea(session, self.tools), Dynamics(session, self.tools)

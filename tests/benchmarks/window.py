@@ -6,6 +6,7 @@ Each program runs in a process of its own on 512 × 512 × 52 × 25 with five st
 shows its default four panes and the curve plot; napari shows one slice.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -68,6 +69,7 @@ def pelvica_window():
     window = MainWindow()
     window.resize(*SIZE)
     window.show()
+    gc.freeze()  # as `launch` does
     return application, window
 
 
@@ -159,9 +161,13 @@ def napari_actions(folder):
     }
 
 
+def private_home(folder):
+    return {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
+
+
 def measure(function, folder):
     command = [sys.executable, "-m", __spec__.name, function.__name__, str(folder)]
-    private = {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "DATA", "STATE")}
+    private = private_home(folder)
     return json.loads(subprocess.check_output(command, env=os.environ | private).splitlines()[-1])
 
 

@@ -89,7 +89,9 @@ class Renderer:
             for actor in self._actors.values():
                 actor.SetPickable(actor.GetProperty().GetOpacity() > least_opacity)
             if picker.Pick(scene.pick[0], scene.size[1] - 1 - scene.pick[1], 0, self._renderer):
-                return np.subtract(picker.GetPickPosition(), picker.GetActor().GetPosition())
+                return np.array(picker.GetPickPosition()) - np.array(
+                    picker.GetActor().GetPosition()
+                )
         return None
 
     def _add(self, actor: Actor, scene: Scene) -> vtkActor:

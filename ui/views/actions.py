@@ -12,7 +12,6 @@ from pelvica.core.editing.operations import surroundings
 from pelvica.core.errors import InputError
 from pelvica.core.io.atomic import atomic_output
 from pelvica.ui import dialogs
-from pelvica.ui.display import AUTOMATIC_PERCENTILES
 from pelvica.ui.views.area import Layout
 from pelvica.ui.views.plane import Orientation
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 # MR has no fixed scale, so a preset is a pair of percentiles.
 _WINDOWS = {
-    "automatic window": ("Automatic window", AUTOMATIC_PERCENTILES, "Ctrl+1"),
     "soft window": ("Soft-tissue window", (5, 92), "Ctrl+2"),
     "dark window": ("Dark-tissue window", (0, 70), "Ctrl+3"),
     "full window": ("Full-range window", (0, 100), "Ctrl+4"),
@@ -83,12 +81,17 @@ def _windows(window: MainWindow) -> None:
         if display := session.display:
             session.set_window(display, *display.window_at(percentiles))
 
+    def automatic() -> None:
+        if display := session.display:
+            session.set_window(display, *display.automatic_window())
+
     def around_structure() -> None:
         if not (session.display and session.selected and session.selected.mask.any()):
             raise InputError("Select a structure that has a contour first.")
         box = surroundings(session.selected, margin_mm=10).box
         session.set_window(session.display, *session.display.window_at((1, 99), box))
 
+    window.commands.add("automatic window", menu, "Automatic window", automatic, "Ctrl+1")
     for command_id, (text, percentiles, keys) in _WINDOWS.items():
         window.commands.add(command_id, menu, text, partial(use, percentiles), keys)
     window.commands.add(

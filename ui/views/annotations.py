@@ -39,7 +39,7 @@ def draw_captions(painter: QPainter, view: Viewport, display: Display) -> None:
     lines.append(
         f"W {short(high - low)}  L {short((low + high) / 2)} {display.image.unit}".rstrip()
     )
-    draw_text(painter, area, Align.AlignRight | Align.AlignBottom, "\n".join(lines), theme.MUTED)
+    draw_text(painter, area, Align.AlignRight | Align.AlignBottom, "\n".join(lines))
     _draw_scale_bar(painter, area, view.pixels_per_mm)
 
 
@@ -81,6 +81,6 @@ def _draw_scale_bar(painter: QPainter, area: QRectF, pixels_per_mm: float) -> No
     fitting = (mm for mm in _BAR_LENGTHS_MM if mm * pixels_per_mm <= area.width() / 4)
     length_mm = max(fitting, default=_BAR_LENGTHS_MM[0])
     above = area.adjusted(0, 0, 0, -4)
-    draw_text(painter, above, Align.AlignLeft | Align.AlignBottom, f"{length_mm} mm", theme.MUTED)
+    draw_text(painter, above, Align.AlignLeft | Align.AlignBottom, f"{length_mm} mm")
     bar = QRectF(area.left(), area.bottom() - 2, length_mm * pixels_per_mm, 2)
-    painter.fillRect(bar, theme.MUTED)
+    painter.fillRect(bar, theme.TEXT)

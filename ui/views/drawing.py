@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
 from pelvica.core.imaging.arrays import Array, Floats, Mask
@@ -93,9 +93,10 @@ def line_pairs(ends: Array) -> QPainterPath:
 def draw_text(
     painter: QPainter, area: QRectF, where: int, text: str, colour: str = theme.TEXT
 ) -> None:
-    """Text with a shadow, which reads over any image."""
-    painter.setPen(QColor("black"))
-    painter.drawText(area.translated(QPointF(1, 1)), where, text)
+    """Text on a dark patch, which reads over any image."""
+    if text:
+        patch = painter.boundingRect(area, where, text).adjusted(-3, 0, 3, 0)
+        painter.fillRect(patch, translucent("black", 0.6))
     painter.setPen(QColor(colour))
     painter.drawText(area, where, text)
 

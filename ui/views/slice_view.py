@@ -128,7 +128,7 @@ class SliceView(QWidget):
             if self._companion:
                 caption = QRectF(7, 0, self.width() - 14, self.height() - 34)
                 where = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom
-                draw_text(painter, caption, where, f"{display.series.info.role}, for reference")
+                draw_text(painter, caption, where, f"For reference: {display.series.info.role}")
             if self._appearance.crosshair:
                 draw_crosshair(painter, view, view.position_of(self._cursor_mm))
             if not self._companion:
