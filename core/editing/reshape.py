@@ -47,7 +47,9 @@ def reshape(
     points = np.concatenate([stroke - outwards, stroke + outwards])
     wanted = np.repeat([-_SIDE_MM, _SIDE_MM], len(stroke)) - sample(depth, points)
     kept = _thinned(kept_mm)
-    kept = kept[(_distances(kept, stroke) > 2 * _POINT_SPACING_MM).all(axis=1)]
+    # An earlier stroke no longer holds once it is undone, or where this one redraws it.
+    redrawn = _distances(kept, stroke) < 2 * _POINT_SPACING_MM + np.abs(sample(depth, stroke))
+    kept = kept[(np.abs(sample(depth, kept)) < _SIDE_MM) & ~redrawn.any(axis=1)]
     anchors, wanted = np.concatenate([points, kept]), np.pad(wanted, (0, len(kept)))
     return Patch(box, depth.values + _smoothest_field(depth, anchors, wanted, reach_mm) < 0)
 

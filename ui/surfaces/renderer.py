@@ -89,9 +89,8 @@ class Renderer:
             for actor in self._actors.values():
                 actor.SetPickable(actor.GetProperty().GetOpacity() > least_opacity)
             if picker.Pick(scene.pick[0], scene.size[1] - 1 - scene.pick[1], 0, self._renderer):
-                return np.array(picker.GetPickPosition()) - np.array(
-                    picker.GetActor().GetPosition()
-                )
+                lift_mm = picker.GetActor().GetPosition()
+                return np.asarray(np.subtract(picker.GetPickPosition(), lift_mm))
         return None
 
     def _add(self, actor: Actor, scene: Scene) -> vtkActor:

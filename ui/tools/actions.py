@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
+
 from pelvica.ui.tools.brushes import Erase, Nudge, Paint
 from pelvica.ui.tools.navigation import Crosshair, Ruler, WindowLevel
 from pelvica.ui.tools.outlines import Polygon, Reshape
@@ -39,6 +41,14 @@ def install(window: MainWindow) -> None:
         session.document.redo()
         session.said.emit(f"Redone: {title}" if title else "There is nothing to redo.")
 
+    def accept() -> None:
+        """While a value is being typed, Enter is meant for that."""
+        focus = window.focusWidget()
+        if isinstance(focus, QAbstractSpinBox | QLineEdit) and focus.hasFocus():
+            focus.clearFocus()
+        else:
+            tools.current.accept()
+
     add = window.commands.add
     add("undo", "Edit", "Undo", undo, "Ctrl+Z")
     add("redo", "Edit", "Redo", redo, "Ctrl+Shift+Z Ctrl+Y")
@@ -47,7 +57,7 @@ def install(window: MainWindow) -> None:
         "accept",
         "Edit",
         "Apply the preview or polygon",
-        lambda: tools.current.accept(),
+        accept,
         "Return Enter",
     )
     add(

@@ -14,7 +14,7 @@ from pelvica.core.editing.interpolation import interpolate_slices
 from pelvica.core.editing.patch import Patch
 from pelvica.core.imaging.boxes import whole
 from pelvica.core.imaging.volume import Volume
-from pelvica.ui.display import Display
+from pelvica.ui.display import Display, Image
 from pelvica.ui.tools.tool import Drag, Pointer, Tool
 from pelvica.ui.tools.toolbox import Toolbox
 from pelvica.ui.views.overlays import MaskOverlay
@@ -126,12 +126,16 @@ class Threshold(PreviewTool):
         self.high = Slider("to", 0, 1, 1, "{:.4g}", "At its end, everything brighter is taken too")
         for slider in (self.low, self.high):
             slider.changed.connect(self._threshold)
+        self._image: Image | None = None
+        self.session.frame_changed.connect(self._follow_frame)
+        self.session.picture_changed.connect(self._follow_image)
 
     def options(self) -> list[QWidget]:
         return [self.low, self.high, self.apply]
 
     def activate(self) -> None:
         if display := self.session.display:
+            self._image = display.image
             low, high = display.window_at((0, 100))
             self.low.reset(low, high, float(np.mean(display.window)))
             self.high.reset(low, high, high)
@@ -146,6 +150,15 @@ class Threshold(PreviewTool):
                 seen += pointer.display.reader()(patch.box)[patch.mask].tolist()
                 self.low.value, self.high.value = min(seen), max(seen)
             pointer = yield
+
+    def _follow_frame(self) -> None:
+        if self.tools.current is self:
+            self._threshold()
+
+    def _follow_image(self) -> None:
+        display = self.session.display
+        if self.tools.current is self and display and display.image is not self._image:
+            self.activate()
 
     def _threshold(self) -> None:
         if display := self.session.display:

@@ -110,6 +110,12 @@ def test_reshape_leaves_an_earlier_correction_in_place():
     assert not after(reshape, ball, stroke, 0, point_of(GRID, [kept]))[beyond]
 
 
+def test_reshape_overrules_an_earlier_stroke_at_the_same_place():
+    ball, stroke = RADIUS_MM <= 15, point_of(GRID, [np.add(CENTRE, (0, 0, 27))])
+    earlier = point_of(GRID, [np.add(CENTRE, (0, 0, 19))])
+    assert np.array_equal(after(reshape, ball, stroke, 0, earlier), after(reshape, ball, stroke, 0))
+
+
 def test_reshape_puts_the_inside_on_the_right_side_beyond_a_flat_end():
     pillar = (distances_mm(GRID, point_of(GRID, CENTRE))[12] <= 14) & (Z <= 12)
     angles = np.linspace(-1, 1, 15)

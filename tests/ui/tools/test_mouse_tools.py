@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from pelvica.core.imaging.metrics import dice
@@ -73,6 +74,17 @@ def test_the_3d_eraser_and_its_size_keys(user, start):
     user.wheel(user.pane(), 1, SHIFT)
     user.click(at())
     assert np.array_equal(mask, BALL & (RADIUS > 4.3))
+
+
+def test_a_typed_size_takes_effect_on_enter_and_gives_the_keys_back(user, start):
+    start()
+    user.keys("B")
+    size = user.window.tools.current.size
+    size.setFocus()
+    size.selectAll()
+    QTest.keyClicks(size, "12")
+    user.keys("Return")
+    assert (size.value(), size.hasFocus()) == (12, False)
 
 
 def test_escape_abandons_a_stroke(user, start):
