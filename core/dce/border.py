@@ -5,7 +5,8 @@ import numpy as np
 from pelvica.core.dce.phases import Phases, ring, running
 from pelvica.core.imaging.arrays import Floats, Ints, Mask
 
-_QUIET = 0.15
+BORDER_FEATURES = 35
+_QUIET = 0.15  # added to a gain before dividing by it
 
 
 def border_features(phases: Phases, core: Mask, voxels_zyx: Ints) -> Floats:

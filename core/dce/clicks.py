@@ -77,16 +77,18 @@ def _relative_gain(phases: Phases, inside: Mask, to_inside: Floats) -> Floats | 
     """Each voxel's gain in signal, from 0 in the surroundings to 1 in the lesion."""
     gain = phases.smooth(phases.images[2:].mean(axis=0), 0.8)
     gain -= np.median(gain[::2, ::2, ::2])
+    noise = float(np.median(np.abs(np.diff(gain[::2, ::2], append=0))))
+    least = max(_LEAST_CONTRAST, 6 * noise)
     level = float(np.median(gain[to_inside < 2 * _CLICK_MM]))
-    if level < _LEAST_CONTRAST:
+    if level < least:  # the lesion may be smaller than that ball
         level = gain[to_inside < _CLICK_MM].max()
-    if level < _LEAST_CONTRAST:
+    if level < least:
         return None
     near = box_round(to_inside < 15)
     for _ in range(2):
         bright = (gain[near] > THRESHOLD * level) | (to_inside[near] < _CLICK_MM)
         lesion = connected_to(bright, inside[near]) & (to_inside[near] < 15)
-        level = max(float(np.median(gain[near][lesion])), _LEAST_CONTRAST)
+        level = max(float(np.median(gain[near][lesion])), least)
     # A click in a duller part, such as necrosis, lowers the bar round it.
     shortfall = np.where(inside, (1 - phases.smooth(gain, 1.5) / level).clip(0, 0.8), 0)
     clicks = phases.smooth(inside, 7)

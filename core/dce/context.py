@@ -11,6 +11,7 @@ from pelvica.core.imaging.arrays import Floats, Ints
 from pelvica.core.imaging.grid import Grid, nearest_index
 from pelvica.core.progress import Progress
 
+CONTEXT_FEATURES = 61
 _QUIET = 0.15  # added to a gain before dividing by it
 
 

@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from pelvica.core.dce.border import BORDER_FEATURES
+from pelvica.core.dce.context import CONTEXT_FEATURES
 from pelvica.core.dce.discriminant import Discriminant
+from pelvica.core.dce.paper_features import PAPER_FEATURES
 from pelvica.core.dce.parts import Part
 from pelvica.core.dce.traits import TRAITS
 from pelvica.core.imaging.arrays import Array, Floats
@@ -72,6 +75,10 @@ class Model:
             for place, name in enumerate(names)
         }
         border = None if card.method is Method.PAPER else Trees.from_arrays(arrays, "border/")
+        for classifier in classifiers.values():
+            _try_out(classifier, CONTEXT_FEATURES if border else PAPER_FEATURES)
+        if border:
+            _try_out(border, BORDER_FEATURES)
         trait_range = np.reshape(arrays["trait_range"], (2, len(TRAITS)))
         return cls(card, classifiers, parts, border, trait_range, arrays)
 
@@ -83,3 +90,10 @@ def keep(examples: list[Example]) -> dict[str, Array]:
         for case, example in enumerate(examples)
         for name, array in example.items()
     }
+
+
+def _try_out(classifier: Classifier, feature_count: int) -> None:
+    """So that a damaged file fails as it is read, and not halfway through a study."""
+    answer = classifier.predict(np.zeros((1, feature_count), np.float32))
+    if answer.shape != (1, 2) or not np.isfinite(answer).all():
+        raise ValueError("a classifier gives no probability")

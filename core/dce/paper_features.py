@@ -12,6 +12,7 @@ from pelvica.core.imaging.boxes import Box
 from pelvica.core.progress import Progress
 
 MODES = 5
+PAPER_FEATURES = 4 * MODES
 
 
 def describe_by_modes(

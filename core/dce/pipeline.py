@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
@@ -39,6 +40,7 @@ _NARROWEST_REGION = 3  # voxels
 class Settings:
     threshold: float | None = None  # of the belief, 0 to 1; None takes the method's own
     weights: Weights = field(default_factory=dict)
+    candidate_mm: Triple | None = None  # takes the candidate nearest to it instead of the best
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,7 @@ def decide(
     beliefs: list[Volume] = []
     if analysis.model:
         listed = candidates(analysis, settings)
-        chosen = _choose(analysis, listed, threshold, points)
+        chosen = _choose(analysis, listed, settings, points)
         beliefs = [candidate.belief() for candidate in chosen]
         name, card = analysis.model.target, analysis.model.card
         label, origin = card.labels[name], card.origin(_confidence(analysis, chosen, listed))
@@ -134,6 +136,7 @@ def decide(
             notes.append("None found at the inside points: nothing enhances there.")
     mask = paint(beliefs, threshold, series.grid)
     _honour(points, mask, series.grid)
+    origin = replace(origin, settings=_written(analysis, settings))
     structure = Structure(name, label, series.grid, mask, series.info.id, origin=origin)
     return Decision((structure,), (*notes, *analysis.cautions))
 
@@ -153,9 +156,20 @@ def paint(beliefs: Sequence[Volume], threshold: float, grid: Grid) -> Mask:
     return mask
 
 
+def _written(analysis: Analysis, settings: Settings) -> str:
+    """What differs from the defaults."""
+    threshold = analysis.threshold(settings)
+    words = [f"threshold {threshold:.2g}"] * (threshold != analysis.threshold(DEFAULTS))
+    words += (f"{name} weight {each:.2g}" for name, each in settings.weights.items() if each != 1)
+    words += ["no motion correction"] * (analysis.dynamic.motion is None)
+    return ", ".join(words)
+
+
 def _choose(
-    analysis: Analysis, listed: list[Candidate], threshold: float, points: Points
+    analysis: Analysis, listed: list[Candidate], settings: Settings, points: Points
 ) -> list[Candidate]:
+    threshold = analysis.threshold(settings)
+
     def holding(among: list[Candidate], points_mm: Sequence[Triple]) -> list[Candidate]:
         return [c for c in among if any(_holds(c.belief(), threshold, p) for p in points_mm)]
 
@@ -163,6 +177,8 @@ def _choose(
     allowed = [candidate for candidate in listed if candidate not in rejected]
     if points.inside_mm:
         return holding(allowed, points.inside_mm)
+    if wanted_mm := settings.candidate_mm:
+        return sorted(allowed, key=lambda candidate: math.dist(candidate.centre_mm, wanted_mm))[:1]
     assert analysis.evidence
     least = min(threshold, analysis.evidence.LEAST_CONFIDENCE)
     return [candidate for candidate in allowed[:1] if candidate.confidence >= least]

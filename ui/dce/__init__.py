@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pelvica.core.imaging.series import SeriesInfo
 from pelvica.ui.dce.automatic import Automatic
 from pelvica.ui.dce.lesion_tools import ClickTool, EnhancementTool
-from pelvica.ui.dce.motion import MotionStatus
+from pelvica.ui.dce.motion import MotionStatus, correct_before_strokes
 from pelvica.ui.dce.panel import DcePanel
 from pelvica.ui.dce.proposals import Proposals
 from pelvica.ui.dce.region_tool import RegionTool
@@ -32,6 +32,7 @@ def install(window: MainWindow) -> None:
     panel = DcePanel(window, studies, proposals, automatic)
     window.add_panel("Tumour", panel, suits)
     window.header.add(MotionStatus(studies))
+    correct_before_strokes(studies, window.tools)
     action = window.commands.add(
         "contour DCE", "Tools", "Contour automatically", panel.contour, "Ctrl+R", needs_series=False
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from pelvica.core.imaging.arrays import Triple
-from pelvica.core.imaging.decision import NO_POINTS, Decision, Points
+from pelvica.core.imaging.decision import Decision
 from pelvica.core.progress import Progress
 from pelvica.ui.adoption import adopt
 from pelvica.ui.dce.proposals import Proposals
@@ -28,12 +28,11 @@ class Run:
 
     analysis: Analysis
     settings: Settings
-    points: Points = NO_POINTS
 
     def decide(self) -> Decision:
         from pelvica.core.dce.pipeline import decide
 
-        return decide(self.analysis, self.settings, self.points)
+        return decide(self.analysis, self.settings)
 
     def candidates(self) -> list[Candidate]:
         from pelvica.core.dce.pipeline import candidates
@@ -61,6 +60,7 @@ class Automatic(QObject):
     def contour(self, model: Callable[[], Model]) -> None:
         """`model` is called in the job, as loading one takes a moment."""
         if study := self._studies.current:
+            study.case.require_models()
             self._proposals.discard()
             study.run = None
             self._analyse(study, model, partial(self._adopt, study))
@@ -75,7 +75,7 @@ class Automatic(QObject):
         """Propose the candidate that lies there."""
         if run := self.run:
             self._session.move_cursor(centre_mm)
-            self._propose(replace(run, points=Points((centre_mm,))))
+            self._propose(replace(run, settings=replace(run.settings, candidate_mm=centre_mm)))
 
     def _propose(self, run: Run) -> None:
         if study := self._studies.current:

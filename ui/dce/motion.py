@@ -5,7 +5,27 @@ from __future__ import annotations
 from PySide6.QtWidgets import QLabel, QWidget
 
 from pelvica.ui.dce.study import Studies
+from pelvica.ui.tools.toolbox import Toolbox
 from pelvica.ui.widgets import button, check_box, column, label, tooltip
+
+
+def correct_before_strokes(studies: Studies, tools: Toolbox) -> None:
+    """Measure the motion once someone is about to draw on a frame other than the middle one."""
+
+    def consider() -> None:
+        study = studies.current
+        if not (study and study.acquired and study.wants_correction and tools.current.edits):
+            return
+        display = study.display
+        elsewhere = (
+            display.image.follows_frames and display.frame != display.series.info.middle_frame
+        )
+        if elsewhere and not (study.motion or study.correction_offered):
+            study.correction_offered = True
+            studies.correct_motion(study)
+
+    for signal in (studies.session.frame_changed, studies.changed, tools.chosen):
+        signal.connect(consider)
 
 
 class MotionStatus(QLabel):

@@ -61,7 +61,8 @@ class DcePanel(QWidget):
     def contour(self) -> None:
         if study := self.studies.current:
             load = self.models.loader(study.display.series.info)
-            self.automatic.contour(lambda: cast("Model", load()))
+            with self.studies.session.reporting():
+                self.automatic.contour(lambda: cast("Model", load()))
 
     def _show_refusal(self) -> None:
         refusal = study.refusal if (study := self.studies.current) else ""

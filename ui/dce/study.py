@@ -47,6 +47,7 @@ class Study:
     corrected: Pictures | None = None
     refusal: str = ""  # why the series has no enhancement to work with
     wants_correction: bool = True
+    correction_offered: bool = False  # started unasked; after Cancel it is not started again
     dragged_region: Box | None = None
     run: Run | None = None  # of a model
 

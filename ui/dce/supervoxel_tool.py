@@ -111,7 +111,7 @@ class SupervoxelTool(Tool):
         def show(supervoxels: Supervoxels) -> None:
             study.case.cache[key] = request, supervoxels
             self._shown = study.display, supervoxels
-            borders = BorderOverlay(Volume(supervoxels.grid, supervoxels.labels))
+            borders = BorderOverlay(Volume(supervoxels.grid, supervoxels.labels), opacity=0.3)
             self.session.set_overlay(study.display, self.id, borders)
 
         def ended() -> None:
