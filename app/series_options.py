@@ -2,12 +2,14 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from pelvica.app.terminal import say
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import SeriesInfo
 from pelvica.core.io.study import SeriesEntry, scan
+
+TIMING_UNKNOWN = "Timing unknown: give it with --frame-interval SECONDS."
 
 
 def add_series_options(parser: argparse.ArgumentParser) -> None:
@@ -34,11 +36,13 @@ def chosen_entry(
     arguments: argparse.Namespace,
     suitable: Callable[[SeriesInfo], bool] = lambda info: True,
 ) -> SeriesEntry:
-    """The series that the options choose, after saying what was skipped and repaired."""
+    """The series that the options choose. Its notes also say what else was skipped.
+
+    Say them once the work has succeeded, so that a refusal stays the only line.
+    """
     study = scan(path)
     entry = with_timing(study.choose(arguments.series, suitable), arguments)
-    say((*study.notes, *entry.info.notes))
-    return entry
+    return entry.with_info(replace(entry.info, notes=(*study.notes, *entry.info.notes)))
 
 
 def require_timing(path: Path, info: SeriesInfo) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pelvica.app.series_options import add_series_options, chosen_entry
+from pelvica.app.series_options import TIMING_UNKNOWN, add_series_options, chosen_entry
 from pelvica.app.terminal import say, terminal_progress
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import SeriesInfo
@@ -62,14 +62,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _convert_image(arguments: argparse.Namespace) -> None:
     check_image_path(arguments.output)
-    entry = chosen_entry(arguments.source, arguments)
-    series = entry.load()
+    series = chosen_entry(arguments.source, arguments).load()
     if arguments.axial:
         if series.info.is_dynamic:
             raise InputError(f"{arguments.source}: --axial needs a 3D series. Choose another.")
         series = copy_on(series, axial_grid(series.grid))
     write_series(series, arguments.output, terminal_progress())
-    say(series.info.notes[len(entry.info.notes) :])
+    say(series.info.notes)
+    if series.info.is_dynamic and series.info.times_s is None:
+        say([TIMING_UNKNOWN])
 
 
 def _convert_contours(arguments: argparse.Namespace) -> None:
@@ -89,7 +90,7 @@ def _convert_contours(arguments: argparse.Namespace) -> None:
     notes = write_contours(structures, reference, arguments.output)
     if contours.mismatch:
         say([f"Placed although {contours.mismatch}."])
-    say((*contours.notes, *notes))
+    say((*reference.notes, *contours.notes, *notes))
 
 
 def _names(contours: ContourSet, source: Path, renamings: list[str]) -> list[str]:

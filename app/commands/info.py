@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from pelvica.app.series_options import add_frame_interval, with_timing
+from pelvica.app.series_options import TIMING_UNKNOWN, add_frame_interval, with_timing
 from pelvica.app.terminal import say
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.series import SeriesInfo, Visit
@@ -58,7 +58,7 @@ def _describe_contours(path: Path, *, as_json: bool) -> None:
         print(json.dumps([record | no_grid | {"structures": records}], indent=1))
         return
     rows = [
-        (str(each["label"]), str(each["voxels"] or ""), f"{s.volume_ml:.2f}", _printable(s.name))
+        (str(each["label"]), str(each["voxels"] or ""), f"{s.volume_ml:.2f}", s.name)
         for each, s in zip(records, structures, strict=True)
     ]
     print(*_aligned([("Label", "Voxels", "mL", "Name"), *rows]), sep="\n")
@@ -66,7 +66,7 @@ def _describe_contours(path: Path, *, as_json: bool) -> None:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [_printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows]
 
 
 def _record(info: SeriesInfo) -> dict[str, Any]:
@@ -98,14 +98,14 @@ def _print_visit(visit: Visit, infos: Sequence[SeriesInfo]) -> None:
 def _row(info: SeriesInfo) -> tuple[str, ...]:
     size = *info.grid.size_xyz, *([info.frames] if info.is_dynamic else [])
     spacing = " × ".join(f"{step:.3g}" for step in info.grid.spacing_mm)
-    return info.id, info.role, " × ".join(map(str, size)), spacing, _printable(info.description)
+    return info.id, info.role, " × ".join(map(str, size)), spacing, info.description
 
 
 def _timing(info: SeriesInfo) -> tuple[str, ...]:
     if not info.is_dynamic:
         return ()
     if info.times_s is None:
-        return ("Timing unknown: give it with --frame-interval SECONDS.",)
+        return (TIMING_UNKNOWN,)
     times = [f"{time:.1f}" for time in info.times_s]
     shown = ", ".join(times) if len(times) <= 5 else f"{', '.join(times[:3])} … {times[-1]}"
     return (f"Frames at {shown} s, from {info.clock}.",)

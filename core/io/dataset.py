@@ -31,7 +31,7 @@ __all__ = ["Dataset", "is_dataset", "read_dataset", "write_dataset"]
 
 _HIPMRI_LABELS = {"body": 1, "bone": 2, "bladder": 3, "rectum": 4, "prostate": 5}
 _HIPMRI_FOLDERS = "semantic_MRs_anon", "semantic_labels_anon"
-_VISIT = re.compile(
+VISIT_SUFFIX = re.compile(
     r"(?<=.)(?:[_-]|(?<=\d))(?:week|wk|visit|ses|session|tp|timepoint|fx|fraction|day)[_-]?\d+.*",
     re.IGNORECASE,
 )
@@ -56,7 +56,6 @@ class Dataset(Sequence[Case]):
     regions: dict[str, tuple[int, ...]] = field(default_factory=dict)
     channel: str = ""  # the name of the image channel that is read
     simulated: bool = False
-    ignored_value: int | None = None  # nnU-Net's mark for voxels that nobody labelled
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -94,12 +93,12 @@ class Dataset(Sequence[Case]):
 
     def _structures(self, files: CaseFiles, info: SeriesInfo) -> tuple[Structure, ...]:
         volume = read_label_volume(files.labels)
-        known = {self.ignored_value, *self.labels.values()}.union(*self.regions.values())
+        known = set(self.labels.values()).union(*self.regions.values())
         present = set(values_in(volume.values))
         if unknown := sorted(present - known):
             raise InputError(
-                f"{files.labels}: holds the value {unknown[0]}, which is none of the dataset's "
-                "labels. Add it to dataset.json, or remove it."
+                f"{files.labels}: holds the value {unknown[0]}, which is no structure's label. "
+                "Add it to dataset.json, or remove it; nnU-Net's `ignore` cannot be used."
             )
         if not volume.grid.matches(info.grid):
             if fraction_inside(volume, info.grid) < 0.99:
@@ -171,7 +170,6 @@ def _read_nnunet(folder: Path) -> Dataset:
             regions,
             channel=channels[channel],
             simulated=str(description.get("description")).lower().startswith("simulated"),
-            ignored_value=description["labels"].get("ignore"),
         )
 
 
@@ -236,7 +234,7 @@ def _paired(
     return tuple(
         CaseFiles(
             case,
-            str(facts.get(case, {}).get("patient") or _VISIT.sub("", case)),
+            str(facts.get(case, {}).get("patient") or VISIT_SUFFIX.sub("", case)),
             images[case],
             labels[case],
             tuple(map(canonical_name, facts.get(case, {}).get("absent", ()))),

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import psutil
-
 from pelvica.core.imaging.structure import MAX_STRUCTURES
 from pelvica.core.io.refusal import UnreadableError
 
 GIB = 2**30
 MAX_BYTES = 8 * GIB
 MAX_FRAMES = 2000
+_ALWAYS_FITS_BYTES = 2**25
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -24,7 +23,7 @@ def require_size(byte_count: int) -> None:
 def require_memory(byte_count: int) -> None:
     """Called just before allocating, since what is free changes."""
     require_size(byte_count)
-    if byte_count > (free := free_memory_bytes()):
+    if byte_count > _ALWAYS_FITS_BYTES and byte_count > (free := free_memory_bytes()):
         raise UnreadableError(
             f"needs {byte_count / GIB:.1f} GiB of memory, and {free / GIB:.1f} GiB is free",
             "Close other studies or programs",
@@ -47,6 +46,8 @@ def require_structures(count: int) -> None:
 
 
 def free_memory_bytes() -> int:
+    import psutil
+
     free = int(psutil.virtual_memory().available)
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     if limit.isdecimal():

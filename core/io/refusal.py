@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from isal.isal_zlib import error as IsalError  # noqa: N812
+from isal import isal_zlib
 
 from pelvica.core.errors import InputError
 
 COPY_AGAIN = "Copy or export it again"
 # What parsing raises when a field is missing, of the wrong kind or out of range.
-_MALFORMED = (
+_MALFORMED: tuple[type[Exception], ...] = (
     ArithmeticError,
     AttributeError,
-    IsalError,
+    isal_zlib.error,
     LookupError,
     NotImplementedError,
     RecursionError,

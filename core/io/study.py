@@ -15,7 +15,7 @@ from pelvica.core.io.refusal import reading
 from pelvica.core.io.survey import NOT_AN_IMAGE, Survey, files_under, unpack
 from pelvica.core.progress import SILENT, Progress
 
-__all__ = ["SeriesEntry", "Study", "load_series", "scan"]
+__all__ = ["SeriesEntry", "Study", "load_series", "scan", "scan_files"]
 
 _REPORT_EVERY_FILES = 100
 _SERIES_LISTED = 12
@@ -70,19 +70,20 @@ def scan(path: Path, progress: Progress = SILENT) -> Study:
     with reading(path, "an image or a folder of images"):
         path.stat()
         if path.is_dir():
-            return _scan_files(path, list(files_under(path)), progress)
+            return scan_files(path, list(files_under(path)), progress)
         if raster_suffix(path):
             return Study(path, (file_entry(read_header(path)),))
         if path.name.upper() == "DICOMDIR":
-            return _scan_files(path, list(files_under(path.parent)), progress)
+            return scan_files(path, list(files_under(path.parent)), progress)
         if path.suffix.lower() == ".zip":
             return _scan_zip(path, progress)
         return _scan_siblings(path, progress)
 
 
-def _scan_files(path: Path, files: Sequence[Path], progress: Progress) -> Study:
+def scan_files(path: Path, files: Sequence[Path], progress: Progress = SILENT) -> Study:
+    """The series in just these files; `path` is what messages call them."""
     survey = _survey(files, progress)
-    entries, refusals = assemble(survey.slices)
+    entries, refusals = assemble(survey.slices, survey.stumps)
     contours = [header.path for header in survey.headers if names_structures(header)]
     for group in group_frames(
         [header for header in survey.headers if not names_structures(header)]
@@ -99,10 +100,9 @@ def _scan_files(path: Path, files: Sequence[Path], progress: Progress) -> Study:
 
 
 def _scan_zip(path: Path, progress: Progress) -> Study:
-    progress(0, "Unpacking")
-    folder = unpack(path)
+    folder = unpack(path, progress.part(0, 0.7))
     try:
-        study = _scan_files(path, list(files_under(folder)), progress)
+        study = scan_files(path, list(files_under(folder)), progress.part(0.7, 1))
     except InputError as error:
         raise InputError(str(error).replace(str(folder), str(path))) from error
     return replace(study, notes=tuple(note.replace(str(folder), str(path)) for note in study.notes))
@@ -117,12 +117,12 @@ def _scan_siblings(path: Path, progress: Progress) -> Study:
     others = [each for each in sorted(path.parent.iterdir()) if each != path and each.is_file()]
     siblings = _survey([each for each in others if not raster_suffix(each)], progress)
     # Among duplicates the first is kept, so the chosen file is never the one dropped.
-    entries, refusals = assemble(alone.slices + siblings.slices)
+    entries, refusals = assemble(alone.slices + siblings.slices, siblings.stumps)
     if own := tuple(entry for entry in entries if path in entry.info.files):
         return Study(path, own, contour_files=tuple(siblings.contour_files))
     if refused := [each for each in refusals if path in each.files]:
         raise InputError(refused[0].message)
-    return _scan_files(path, [path], progress)
+    return scan_files(path, [path], progress)
 
 
 def _survey(files: Sequence[Path], progress: Progress) -> Survey:
@@ -135,8 +135,8 @@ def _survey(files: Sequence[Path], progress: Progress) -> Survey:
 
 
 def _why_empty(path: Path, survey: Survey, refusals: Sequence[Refusal]) -> str:
-    if causes := [*(each.message for each in refusals), *survey.failures]:
-        return causes[0]
+    if causes := [*(each.message for each in refusals[:1]), *survey.failures[:1]]:
+        return " ".join(causes)
     if survey.contour_files or survey.headers:
         return f"{path}: holds contours but no image. Open the image first, then import them."
     if path.is_file() and path.suffix.lower() != ".zip":

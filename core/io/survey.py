@@ -9,7 +9,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from pelvica.core.errors import InputError
@@ -20,14 +19,17 @@ from pelvica.core.io.limits import require_size
 from pelvica.core.io.raster.files import raster_stem, raster_suffix, read_header
 from pelvica.core.io.raster.header import Header
 from pelvica.core.io.refusal import UnreadableError, reading
+from pelvica.core.progress import Progress
 
 NOT_AN_IMAGE = "not a DICOM, NIfTI, NRRD or MetaImage image"
 _NAMES_SHOWN = 3
+_unpacked: dict[tuple[Path, int, int], Path] = {}
 
 
 @dataclass
 class Survey:
     slices: list[Slice] = field(default_factory=list)
+    stumps: list[DicomFile] = field(default_factory=list)  # images that end within their headers
     headers: list[Header] = field(default_factory=list)
     contour_files: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # a line for each image that is unreadable
@@ -64,6 +66,7 @@ class Survey:
         elif file.has_pixels:
             self.slices += slices_of(file)
         elif file.is_cut or file.top.whole("Rows") or file.modality in ("MR", "CT", ""):
+            self.stumps.append(file)
             raise UnreadableError("is cut short (truncated), or holds no pixels")
         elif file.modality != "DICOMDIR":
             self.skipped["DICOM without an image, such as a report"].append(path)
@@ -82,14 +85,11 @@ def files_under(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, (parent / name for name in sorted(names, key=_natural)))
 
 
-def unpack(path: Path) -> Path:
+def unpack(path: Path, progress: Progress) -> Path:
     """A zip's contents in a private folder, which lasts until the program ends."""
-    status = path.stat()
-    return _unpack(path.absolute(), status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _unpack(path: Path, _modified_ns: int, _size: int) -> Path:
+    version = path.absolute(), path.stat().st_mtime_ns, path.stat().st_size
+    if version in _unpacked:
+        return _unpacked[version]
     with reading(path, "a complete zip archive"), zipfile.ZipFile(path) as packed:
         require_unencrypted(packed)
         byte_count = sum(member.file_size for member in packed.infolist())
@@ -98,8 +98,9 @@ def _unpack(path: Path, _modified_ns: int, _size: int) -> Path:
             raise UnreadableError("does not fit on the disk when unpacked", "Free some space")
         folder = Path(tempfile.mkdtemp(prefix="pelvica-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        packed.extractall(folder)
-    return folder
+        for member in progress.each(packed.infolist(), "Unpacking"):
+            packed.extract(member, folder)
+    return _unpacked.setdefault(version, folder)
 
 
 def _natural(name: str) -> list[str]:

@@ -10,16 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
-
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Series, SeriesInfo
-from pelvica.core.imaging.structure import Structure
 from pelvica.core.io import planning
 from pelvica.core.io.atomic import require_not_source
 from pelvica.core.io.contours import (
     FORMATS,
-    Approval,
     check_contour_path,
     contour_suffix,
     write_contours,
@@ -38,19 +34,14 @@ DEFAULT_SUFFIX = ".nii.gz"
 _HOLD_NO_VOXELS = ".stl", ".vtp", ".label", ".txt"  # so writing one does not save the work
 
 
-class Exporter(QObject):
-    """A feature that knows about approval finds this with `window.findChild(Exporter)`."""
-
+class Exporter:
     def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
         self._window, self._session = window, window.session
-        # Who approved exactly these structures of the open case, as they are now.
-        self.approval_of: Callable[[Sequence[Structure]], Approval | None] = lambda _: None
 
     def export_contours(self, suffix: str) -> None:
         """The shown series' structures; an extension that the user types overrides `suffix`."""
-        series, selected = self._session.series, self._session.selected
-        if not series or not selected:
+        case, series, selected = self._session.case, self._session.series, self._session.selected
+        if not case or not series or not selected:
             raise InputError("This series has no contours to export. Draw or import some first.")
         if suffix.endswith(".dcm") and not series.info.modality:
             raise InputError(
@@ -65,7 +56,7 @@ class Exporter(QObject):
         check_contour_path(path, series.info)
         self._spare_sources(path)
         live = [selected] if is_one else self._session.structures
-        frozen, approval = [each.snapshot() for each in live], self.approval_of(live)
+        frozen, approval = [each.snapshot() for each in live], case.approval
         saved = [] if contour_suffix(path) in _HOLD_NO_VOXELS else live
         revisions = self._session.document.revisions(saved)
         self._write(path, lambda _: write_contours(frozen, series, path, approval), revisions)
@@ -80,13 +71,13 @@ class Exporter(QObject):
         chosen = sorted(dialog.chosen, key=lambda each: each.is_carried)
         labels = distinct_labels([each.structure.label for each in chosen])
         structures = [replace(e.structure, label=n) for e, n in zip(chosen, labels, strict=True)]
-        sources = [each.source for each in chosen]
         revisions = {
             each.source.id: dialog.revisions[each.source.id]
             for each in chosen
             if each.source.grid.matches(each.structure.grid)
         }
-        approval = self.approval_of(sources) if dialog.is_current(sources) else None
+        # A carried structure was approved where it was drawn, and not where it has landed.
+        approval = None if any(each.is_carried for each in chosen) else dialog.approval
         series, grid = proposal.series, proposal.grid
         if planning.needs_images(series.info, grid):
             if path := self._choose_new_folder(series.info):

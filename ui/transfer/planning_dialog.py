@@ -12,7 +12,6 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.series import Series
-from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io import planning
 from pelvica.core.io.entry import SeriesEntry
@@ -59,7 +58,7 @@ class PlanningDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("Export for planning")
         self._structures = [each.snapshot() for each in live]
-        self.revisions = self._case.document.revisions(live)
+        self.revisions, self.approval = self._case.document.revisions(live), self._case.approval
         self.proposal: Proposal | None = None
         self.series = series_box(self._infos, planning.default_series(self._infos, live))
         self.axial = check_box("This series is not axial: write an axial copy, with new UIDs")
@@ -85,11 +84,6 @@ class PlanningDialog(QDialog):
         return (
             [self.proposal.planned[row] for row in self.table.ticked_rows] if self.proposal else []
         )
-
-    def is_current(self, structures: Sequence[Structure]) -> bool:
-        """False if a job has changed one of them while the dialog was open."""
-        now = self._case.document.revisions(structures)
-        return now.items() <= self.revisions.items()
 
     def _propose(self) -> None:
         series_id, infos, structures = self.series.currentData(), self._infos, self._structures

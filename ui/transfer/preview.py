@@ -16,7 +16,7 @@ from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.contours.contour_set import to_rgb
 from pelvica.ui.widgets import column, label, row
 
-_SIDE_PIXELS = 280
+_SIDE_PIXELS = 280  # a multiple of four, as QImage wants its rows
 _MARGIN_MM = 30
 
 
@@ -69,10 +69,11 @@ class Preview(QWidget):
         level = np.clip(255 * (grey - black) / (white - black or 1), 0, 255).astype(np.uint8)
         rgb = np.dstack([level] * 3)
         rgb[_border(inside[0])] = to_rgb(colour_of(self._structure))
-        picture = QImage(rgb.data, *level.shape, rgb.strides[0], QImage.Format.Format_RGB888)
+        picture = QImage(rgb.data, _SIDE_PIXELS, _SIDE_PIXELS, QImage.Format.Format_RGB888)
         self.picture.setPixmap(QPixmap.fromImage(picture))
 
 
 def _border(inside: Array) -> Array:
     padded = np.pad(inside, 1)
-    return inside & ~(padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2])
+    is_deep = padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2]
+    return np.asarray(inside & ~is_deep)

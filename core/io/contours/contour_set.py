@@ -98,6 +98,7 @@ def with_record(structure: Structure, text: str) -> Structure:
             bool(origin["starter"]),
             None if confidence is None else float(confidence),
             bool(origin["edited"]),
+            str(origin["settings"]),
         ),
     )
 

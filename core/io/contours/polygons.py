@@ -29,7 +29,7 @@ def outlines(mask: Mask) -> list[Floats]:
     by_column = np.lexsort((np.where(up_left[z, y, x], numbers, -numbers), y, x, z))
     in_column = np.empty_like(numbers)
     in_column[by_column] = by_column[numbers ^ 1]
-    corners = np.column_stack([x - 0.5, y - 0.5, z]) + box_start(box)[::-1]
+    corners = np.column_stack([x, y, z]) + box_start(box)[::-1] - np.array([0.5, 0.5, 0])
     return [corners[loop] for loop in _loops(in_column.tolist())]
 
 

@@ -77,11 +77,11 @@ def _grid_and_planes(frames: Sequence[Slice]) -> tuple[Grid, Ints]:
 def _pixels(file: DicomFile) -> Iterator[Array]:
     count, shape = len(file.frames), (file.top.whole("Rows"), file.top.whole("Columns"))
     bits, size = file.top.whole("BitsAllocated"), math.prod(shape)
-    require_memory(count * size * bits // 8)
+    require_memory(file.top.pixel_bytes)
     if file.pixel_start is None:
         yield from decode_frames(file, range(count))
         return
-    stored = np.fromfile(file.path, np.uint8, -(-count * size * bits // 8), offset=file.pixel_start)
+    stored = np.fromfile(file.path, np.uint8, file.top.pixel_bytes, offset=file.pixel_start)
     if bits > 1:
         yield from stored.view(f"{file.top.byte_order}u{bits // 8}").reshape(count, *shape)
         return

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from pelvica.core.imaging.arrays import Floats, Ints
@@ -42,7 +43,7 @@ def _joined(structures: Sequence[Structure]) -> tuple[Floats, Ints, Ints]:
     for structure in structures:
         if box := bounding_box(structure.mask):
             surface = mask_surface(Volume(structure.grid, structure.mask).crop(box))
-            corners = vtk_to_numpy(surface.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+            corners = _triangles_of(surface)
             triangles.append(corners + sum(map(len, vertices)))
             vertices.append(vertices_of(surface).copy())
             labels.append(np.full(len(corners), structure.label, np.uint8))
@@ -86,4 +87,8 @@ def _write_vtp(
     found = reader.GetOutput()
     if not found.GetNumberOfPolys():
         return np.empty((0, 3, 3))
-    return vertices_of(found)[vtk_to_numpy(found.GetPolys().GetConnectivityArray()).reshape(-1, 3)]
+    return vertices_of(found)[_triangles_of(found)]
+
+
+def _triangles_of(surface: vtkPolyData) -> Ints:
+    return np.reshape(vtk_to_numpy(surface.GetPolys().GetConnectivityArray()), (-1, 3))

@@ -1,6 +1,5 @@
 """The few DICOM attributes that assembling a series needs, decoded only when asked for."""
 
-import math
 import struct
 from dataclasses import dataclass
 from functools import lru_cache
@@ -71,6 +70,7 @@ _ATTRIBUTES = {
     "PhilipsScaleSlope": (0x2005100E, "f"),
     "PhilipsDynamicTime": (0x200510A0, "f"),
 }
+_LARGEST_NUMBER = 1e30  # also rules out NaN, and overflow later on
 WANTED = {tag: keyword for keyword, (tag, _) in _ATTRIBUTES.items()}
 
 
@@ -99,6 +99,11 @@ class Attributes:
         value = self.raw.get(keyword)
         return _numbers(value, _ATTRIBUTES[keyword][1], self.byte_order) if value else ()
 
+    @property
+    def pixel_bytes(self) -> int:
+        voxels = self.whole("Rows") * self.whole("Columns") * self.whole("NumberOfFrames", 1)
+        return -(-voxels * self.whole("BitsAllocated") // 8)
+
     def private(self, vendor: str, keyword: str) -> float | None:
         """A private tag means something else on another maker's scanner."""
         is_theirs = keyword in self.raw and self.text("Manufacturer").upper().startswith(vendor)
@@ -114,7 +119,7 @@ def _numbers(value: bytes, code: str, byte_order: str) -> tuple[float, ...]:
             numbers = tuple(map(float, value.strip(b"\0 ").replace(b",", b".").split(b"\\")))
     except (ValueError, struct.error):
         return ()
-    return numbers if all(map(math.isfinite, numbers)) else ()
+    return numbers if all(abs(number) < _LARGEST_NUMBER for number in numbers) else ()
 
 
 @lru_cache(64)

@@ -17,11 +17,12 @@ from pelvica.core.imaging.series import Acquisition, Role, SeriesInfo, Visit
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.clock import parse_date
 from pelvica.core.io.dicom.attributes import Attributes
+from pelvica.core.io.dicom.file import DicomFile
 from pelvica.core.io.dicom.joining import join_time_points
 from pelvica.core.io.dicom.parts import Part, grouped, split_series
 from pelvica.core.io.dicom.pixels import Storage, read_slice, read_slices, storage_of
 from pelvica.core.io.dicom.slices import Slice
-from pelvica.core.io.dicom.stack import Stack, build_stack, without_duplicates
+from pelvica.core.io.dicom.stack import Stack, build_stack, cut_short, without_duplicates
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.io.limits import require_size
 from pelvica.core.io.refusal import reading
@@ -41,13 +42,19 @@ class Refusal:
     files: tuple[Path, ...]
 
 
-def assemble(slices: Sequence[Slice]) -> tuple[list[SeriesEntry], list[Refusal]]:
-    """The order and the ids depend on the headers alone, never on the files' names."""
+def assemble(
+    slices: Sequence[Slice], stumps: Sequence[DicomFile]
+) -> tuple[list[SeriesEntry], list[Refusal]]:
+    """The order and the ids depend on the headers alone, never on the files' names.
+
+    `stumps` are files that end within their headers.
+    """
     entries, refusals = [], []
     parts = _parts(slices)
     for series_id, part in zip(_ids(parts), parts, strict=True):
         try:
             with reading(_subject(series_id, part), "a DICOM series"):
+                _require_whole(part, stumps)
                 entries.append(_entry(series_id, part, build_stack(part)))
         except InputError as error:
             refusals.append(Refusal(series_id, str(error), _files(part.slices)))
@@ -70,6 +77,16 @@ def visit_of(top: Attributes) -> Visit:
         date.isoformat() if date else "",
         top.text("StudyInstanceUID"),
     )
+
+
+def _require_whole(part: Part, stumps: Sequence[DicomFile]) -> None:
+    """A volume that has lost its end slice looks sound; a time series shows what it lacks."""
+    if stumps and not part.repeats_places:
+        instances = {each.file.top.text("SOPInstanceUID") for each in part.slices}
+        for stump in stumps:
+            is_copy = stump.top.text("SOPInstanceUID") in instances
+            if _series_key(stump.top) == _series_key(part.slices[0].file.top) and not is_copy:
+                raise cut_short(stump)
 
 
 def _parts(slices: Sequence[Slice]) -> list[Part]:

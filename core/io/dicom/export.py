@@ -86,7 +86,8 @@ def _common(series: Series) -> Dataset:
     common = source.identity_of(original)
     common.StudyInstanceUID = common.StudyInstanceUID or source.new_uid()
     common.FrameOfReferenceUID = common.FrameOfReferenceUID or source.new_uid()
-    common.update({key: original.get(key) or value for key, value in _MR_DEFAULTS.items()})
+    for keyword, default in _MR_DEFAULTS.items():
+        setattr(common, keyword, original.get(keyword) or default)
     source.describe_plane(common, series.grid)
     common.update(
         source.item(
@@ -109,7 +110,8 @@ def _common(series: Series) -> Dataset:
         "FlipAngle": settings.flip_angle_degrees,
         "MagneticFieldStrength": settings.field_tesla,
     }
-    common.update({key: source.decimals([n]) if n else "" for key, n in numbers.items()})
+    for keyword, number in numbers.items():
+        setattr(common, keyword, source.decimals([number]) if number else "")
     if (series.scale, series.offset) != (1, 0):
         common.RescaleSlope, common.RescaleIntercept = source.decimals(
             [series.scale, series.offset]

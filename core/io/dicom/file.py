@@ -24,6 +24,7 @@ class DicomFile:
     frames: tuple[Attributes, ...]  # each with its functional groups laid over `top`
     has_pixels: bool
     pixel_start: int | None  # None unless the pixels lie uncompressed in the file
+    fragments_start: int  # 0 unless they are encapsulated
     is_cut: bool
 
     @property
@@ -57,9 +58,9 @@ def read_file(path: Path) -> DicomFile | None:
         is_raw = parser.pixel_length >= 0 and syntax != _DEFLATED
         if is_raw:
             stored = min(parser.pixel_length, size - parser.pixel_start)
-            is_cut = 8 * stored < _pixel_bits(top)
+            is_cut = stored < top.pixel_bytes
         elif has_pixels and syntax != _DEFLATED:
-            is_cut = not _fragments_end(stream, parser.pixel_start)
+            is_cut = _is_cut_in_fragments(stream, parser.pixel_start)
     shared = parser.top | parser.shared if parser.shared else parser.top
     frames = tuple(Attributes(shared | own, top.byte_order) for own in parser.per_frame)
     return DicomFile(
@@ -68,6 +69,7 @@ def read_file(path: Path) -> DicomFile | None:
         frames or (Attributes(shared, top.byte_order),),
         has_pixels,
         parser.pixel_start if is_raw else None,
+        parser.pixel_start if has_pixels and parser.pixel_length < 0 else 0,
         is_cut,
     )
 
@@ -87,15 +89,21 @@ def _parse(content: bytes, start: int) -> tuple[Parser, str, bool]:
     return parser, syntax, False
 
 
-def _pixel_bits(top: Attributes) -> int:
-    voxels = top.whole("Rows") * top.whole("Columns") * top.whole("NumberOfFrames", 1)
-    return voxels * top.whole("BitsAllocated")
-
-
-def _fragments_end(stream: BinaryIO, at: int) -> bool:
+def fragments(stream: BinaryIO, at: int) -> list[tuple[int, int]]:
+    """The start and length of each item of encapsulated pixel data (PS3.5 section A.4)."""
+    found: list[tuple[int, int]] = []
     while True:
         stream.seek(at)
-        item = stream.read(8)
-        if len(item) < 8 or not item.startswith(_ITEM):
-            return len(item) == 8
-        at += 8 + int.from_bytes(item[4:], "little")
+        if len(item := stream.read(8)) < 8:
+            raise EOFError
+        if not item.startswith(_ITEM):
+            return found
+        found.append((at + 8, int.from_bytes(item[4:], "little")))
+        at = sum(found[-1])
+
+
+def _is_cut_in_fragments(stream: BinaryIO, at: int) -> bool:
+    try:
+        return not fragments(stream, at)
+    except EOFError:
+        return True

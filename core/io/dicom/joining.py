@@ -11,7 +11,7 @@ from pelvica.core.io.dicom.timing import TIMES
 from pelvica.core.io.roles import LONG_TE_MS, sounds_dynamic, sounds_t2
 
 # A pause ends a run if it is longer than the first, or than both the second and ten usual gaps.
-_LONGEST_GAP_S, _HARMLESS_GAP_S = 900, 120
+_LONGEST_GAP_S, _HARMLESS_GAP_S = 480, 120
 
 
 def join_time_points(parts: Sequence[Part]) -> list[Part]:
@@ -67,15 +67,20 @@ def _runs(parts: list[Part]) -> list[list[Part]]:
         return [parts] if is_run else [[part] for part in parts]
     order = np.argsort(starts_s)
     gaps_s = np.diff(starts_s[order])
-    usual_s = np.quantile(gaps_s, 0.5, method="lower")
+    usual_s = float(np.quantile(gaps_s, 0.5, method="lower"))
     breaks = gaps_s > min(_LONGEST_GAP_S, max(_HARMLESS_GAP_S, 10 * usual_s))
     runs = []
     for numbers_in_run in np.split(order, 1 + np.flatnonzero(breaks)):
         run = [parts[number] for number in numbers_in_run]
-        is_dynamic = len(run) >= 3 or all(sounds_dynamic(_description(part)) for part in run)
-        is_run = is_dynamic and _are_distinct(starts_s[numbers_in_run])
-        runs += [run] if is_run else [[part] for part in run]
+        runs += [run] if _is_time_series(run, starts_s[numbers_in_run]) else [[p] for p in run]
     return runs
+
+
+def _is_time_series(run: Sequence[Part], starts_s: Floats) -> bool:
+    """Two series are more likely a rescan, unless they say otherwise and follow closely."""
+    is_named = all(sounds_dynamic(_description(part)) for part in run)
+    is_close_pair = is_named and bool(np.ptp(starts_s) <= _HARMLESS_GAP_S)
+    return _are_distinct(starts_s) and (len(run) >= 3 or is_close_pair)
 
 
 def _start_times(parts: Sequence[Part]) -> Floats | None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from pelvica.core.imaging.arrays import Array
 from pelvica.core.io.dicom.attributes import Attributes
+from pelvica.core.io.dicom.decoding import decode_frames
 from pelvica.core.io.dicom.file import DicomFile
 from pelvica.core.io.dicom.parts import grouped
 from pelvica.core.io.dicom.slices import Slice
@@ -45,14 +46,8 @@ def storage_of(slices: Sequence[Slice]) -> Storage:
 
 
 def stored_type(top: Attributes) -> np.dtype[Any]:
-    return _TYPES[bool(top.whole("PixelRepresentation")), top.whole("BitsAllocated")]
-
-
-_TYPES = {
-    (is_signed, bits): np.dtype(f"{'ui'[is_signed]}{bits // 8}")
-    for is_signed in (False, True)
-    for bits in (8, 16, 32)
-}
+    kind = "i" if top.whole("PixelRepresentation") else "u"
+    return np.dtype(f"{kind}{top.whole('BitsAllocated') // 8}")
 
 
 def read_slices(slices: Sequence[Slice], storage: Storage, progress: Progress = SILENT) -> Array:
@@ -70,10 +65,10 @@ def read_slices(slices: Sequence[Slice], storage: Storage, progress: Progress = 
         file = slices[numbers[0]].file
         with reading(file.path, "a DICOM image that can be decoded"):
             _read_frames(file, {slices[number].index: pixels[number] for number in numbers})
-        for number in numbers if storage.per_slice else ():
-            slope, intercept = (storage.per_slice or ())[number]
-            pixels[number] *= slope
-            pixels[number] += intercept
+        if storage.per_slice:
+            for number in numbers:
+                slope, intercept = storage.per_slice[number]
+                pixels[number] = pixels[number] * slope + intercept
 
     parallel_map(read, by_file)
     return pixels
@@ -81,7 +76,7 @@ def read_slices(slices: Sequence[Slice], storage: Storage, progress: Progress = 
 
 def read_slice(one: Slice) -> Array:
     """Stored values, unscaled."""
-    return read_slices([one], Storage(stored_type(one.file.top)))[0]  # type: ignore[no-any-return]
+    return read_slices([one], Storage(stored_type(one.file.top))).reshape(one.shape)
 
 
 def _rescale(values: Attributes) -> tuple[float, float]:
@@ -98,26 +93,33 @@ def _philips_rescale(values: Attributes) -> tuple[float, float] | None:
 
 
 def _read_frames(file: DicomFile, targets: dict[int, Array]) -> None:
-    if file.pixel_start is None:
-        from pelvica.core.io.dicom.decoding import decode_frames
-
-        for target, frame in zip(targets.values(), decode_frames(file, list(targets)), strict=True):
-            target[:] = frame
-        return
     dtype = stored_type(file.top)
-    spare_bits = 8 * dtype.itemsize - (file.top.whole("BitsStored") or 8 * dtype.itemsize)
+    stored = {
+        index: target if target.dtype == dtype else np.empty(target.shape, dtype)
+        for index, target in targets.items()
+    }
+    if file.pixel_start is None:
+        for frame, decoded in zip(stored.values(), decode_frames(file, list(stored)), strict=True):
+            frame[:] = decoded.reshape(frame.shape)
+    else:
+        _read_raw(file, file.pixel_start, stored)
+    bits = 8 * dtype.itemsize
+    spare_bits = bits - (file.top.whole("BitsStored") or bits)
+    for frame, target in zip(stored.values(), targets.values(), strict=True):
+        if spare_bits > 0:
+            _clear_high_bits(frame, spare_bits)
+        if frame is not target:
+            target[:] = frame
+
+
+def _read_raw(file: DicomFile, start: int, frames: dict[int, Array]) -> None:
     with file.path.open("rb", buffering=0) as stream:
-        for index, target in targets.items():
-            stored = target if target.dtype == dtype else np.empty(target.shape, dtype)
-            stream.seek(file.pixel_start + index * stored.nbytes)
-            if stream.readinto(stored.data) != stored.nbytes:
+        for index, frame in frames.items():
+            stream.seek(start + index * frame.nbytes)
+            if stream.readinto(frame.data) != frame.nbytes:
                 raise EOFError
             if file.top.byte_order == ">":
-                stored.byteswap(inplace=True)
-            if spare_bits > 0:
-                _clear_high_bits(stored, spare_bits)
-            if stored is not target:
-                target[:] = stored
+                frame.byteswap(inplace=True)
 
 
 def _clear_high_bits(values: Array, bits: int) -> None:

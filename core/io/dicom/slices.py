@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pelvica.core.io.dicom.attributes import Attributes
 from pelvica.core.io.dicom.file import DicomFile
+from pelvica.core.io.limits import require_size
 from pelvica.core.io.refusal import UnreadableError
 
 _GE_COMPONENTS = {0: "MAGNITUDE", 1: "PHASE", 2: "REAL", 3: "IMAGINARY"}
@@ -67,6 +68,7 @@ def placed_slices(file: DicomFile) -> list[Slice]:
     shape = top.whole("Rows"), top.whole("Columns")
     if not all(shape) or not file.has_pixels:
         raise UnreadableError("is cut short (truncated), or holds no pixels")
+    require_size(top.pixel_bytes)
     slices = []
     for index, values in enumerate(file.frames):
         position, orientation, spacing = map(

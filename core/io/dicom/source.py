@@ -103,7 +103,8 @@ def image_reference(source: Slice) -> Dataset:
 
 def item(**attributes: object) -> Dataset:
     data_set = Dataset()
-    data_set.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(data_set, keyword, value)
     return data_set
 
 

@@ -1,5 +1,6 @@
 """A part's slices arranged on a grid and in time, or the reason why they cannot be."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.grid import Grid
+from pelvica.core.io.dicom.file import DicomFile
 from pelvica.core.io.dicom.parts import Part, grouped
-from pelvica.core.io.dicom.pixels import read_slice
+from pelvica.core.io.dicom.pixels import read_slice, stored_type
 from pelvica.core.io.dicom.slices import Slice
 from pelvica.core.io.dicom.timing import CLOCKS, order_in_time
 from pelvica.core.io.geometry import ROUNDING_TOLERANCE, square_grid
-from pelvica.core.io.limits import require_frames
+from pelvica.core.io.limits import require_frames, require_size
 from pelvica.core.io.refusal import UnreadableError
 
 _POSITION_ROUNDING_MM = 0.11  # positions are sometimes stored to one decimal place
@@ -32,13 +34,18 @@ class Stack:
 
 
 def build_stack(part: Part) -> Stack:
+    require_size(
+        len(part.slices)
+        * math.prod(part.slices[0].shape)
+        * stored_type(part.slices[0].file.top).itemsize
+    )
     ordering = order_in_time(part.slices, part.places)
     numbers = ordering.slice_numbers
     require_frames(len(numbers))
     frames = tuple(tuple(part.slices[number] for number in frame) for frame in numbers.tolist())
     for each in (each for frame in frames[: -1 if len(frames) > 2 else None] for each in frame):
         if each.file.is_cut:
-            raise UnreadableError(f"its file {each.file.path.name} is cut short (truncated)")
+            raise cut_short(each.file)
     notes = list(part.notes)
     if any(each.file.is_cut for each in frames[-1]):
         frames = frames[:-1]
@@ -52,6 +59,10 @@ def build_stack(part: Part) -> Stack:
     times_s = ordering.times_s and ordering.times_s[: len(frames)]
     grid = _grid(frames[0][0], part.normal, part.positions_mm[numbers])
     return Stack(grid, frames, times_s, ordering.clock if times_s else "", tuple(notes))
+
+
+def cut_short(file: DicomFile) -> UnreadableError:
+    return UnreadableError(f"its file {file.path.name} is cut short (truncated)")
 
 
 def without_duplicates(part: Part) -> Part:

@@ -12,6 +12,8 @@ from pelvica.core.io.clock import DAY_S, parse_date, seconds_of_day, unwrap_midn
 from pelvica.core.io.dicom.slices import Slice
 from pelvica.core.io.refusal import UnreadableError
 
+_CLOCK_TICK_S = 1.01  # some scanners count whole seconds
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -100,7 +102,7 @@ def order_in_time(slices: Sequence[Slice], places: Ints) -> Ordering:
     if counts.max() == 1:
         return Ordering(np.argsort(places)[None])
     if counts.max() > frames + 1:
-        raise _missing_slices(counts)
+        raise _missing_slices()
     first_of_plane = np.cumsum(counts) - counts
     for clock in CLOCKS:
         if (values := clock.values(slices)) is None:
@@ -111,12 +113,12 @@ def order_in_time(slices: Sequence[Slice], places: Ints) -> Ordering:
             continue
         numbers = order[first_of_plane + np.arange(frames)[:, None]]
         leftover = order[(first_of_plane + frames)[counts > frames]]
-        in_turn = _follow_one_another([*values[numbers], values[leftover]])
-        # These two may hold each slice's own delay, or the time at which it was reconstructed.
-        if clock in (_TRIGGER, _CONTENT) and not (in_turn and _agrees(slices, numbers)):
+        if clock in (_TRIGGER, _CONTENT) and not _is_frame_clock(values, slices, numbers):
             continue
-        if leftover.size and not in_turn:
-            raise _missing_slices(counts)
+        if _skips_a_frame(values[numbers], _CLOCK_TICK_S * clock.is_time) or (
+            leftover.size and not _ends_early(slices, clock, [*numbers, leftover])
+        ):
+            raise _missing_slices()
         starts = values[numbers].min(axis=1)
         times_s = tuple(np.round(starts - starts[0], 6).tolist())
         is_timed = clock.is_time and frames > 1
@@ -127,22 +129,35 @@ def order_in_time(slices: Sequence[Slice], places: Ints) -> Ordering:
     )
 
 
-def _follow_one_another(frames: Sequence[Floats]) -> bool:
-    return all(
-        before.max() <= after.min() and before.min() < after.min()
-        for before, after in pairwise(frames)
-        if after.size
-    )
-
-
-def _agrees(slices: Sequence[Slice], numbers: Ints) -> bool:
-    """Whether an order is also that of the scanner's own count of time points, if it has one."""
+def _is_frame_clock(values: Floats, slices: Sequence[Slice], numbers: Ints) -> bool:
+    """As against one that holds each slice's own delay, or the time of its reconstruction."""
+    by_frame = values[numbers]
     counted = (clock.values(slices) for clock in _TEMPORAL_POSITIONS)
-    return all((np.diff(each[numbers], axis=0) >= 0).all() for each in counted if each is not None)
-
-
-def _missing_slices(counts: Ints) -> UnreadableError:
-    return UnreadableError(
-        f"has missing slices: its planes have from {counts.min()} to {counts.max()} time points",
-        "Copy the whole series again",
+    return bool((by_frame.max(axis=1)[:-1] <= by_frame.min(axis=1)[1:]).all()) and all(
+        (np.diff(each[numbers], axis=0) >= 0).all() for each in counted if each is not None
     )
+
+
+def _skips_a_frame(by_frame: Floats, tick: float) -> bool:
+    """Whether some plane steps on by two frames where another steps by one, and so overtakes."""
+    steps = np.diff(by_frame, axis=0)
+    is_uneven = np.ptp(steps, axis=1) > np.maximum(0.5 * steps.min(axis=1), tick)
+    overtakes = (by_frame.max(axis=1)[:-1] >= by_frame.min(axis=1)[1:]).any()
+    return bool(is_uneven.any() and overtakes)
+
+
+def _ends_early(slices: Sequence[Slice], chosen: Clock, frames: Sequence[Ints]) -> bool:
+    """Whether the slices that are left over are the start of a last frame, and none is missing."""
+    for clock in (chosen, *_TEMPORAL_POSITIONS):
+        values = clock.values(slices)
+        if values is not None and np.ptp(values) > 0:
+            if any(values[a].max() >= values[b].min() for a, b in pairwise(frames)):
+                return False
+            # A bare count that starts in the middle of the stack has lost its first slice.
+            if not clock.is_time and len(set(np.sign(np.diff(values[frames[0]])))) > 1:
+                return False
+    return True
+
+
+def _missing_slices() -> UnreadableError:
+    return UnreadableError("has missing slices in some frames", "Copy the whole series again")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from isal import igzip
 
 from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.grid import Grid
@@ -21,7 +20,7 @@ from pelvica.core.io.raster.header import (
     refuse_colour,
     refuse_dimensions,
 )
-from pelvica.core.io.raster.payload import write_packed
+from pelvica.core.io.raster.payload import gunzipped, write_packed
 
 
 def _layout(size: int, **fields: tuple[str, int]) -> np.dtype[Any]:
@@ -61,8 +60,8 @@ _READ_AHEAD_BYTES = 2**18
 def read_header(path: Path) -> Header:
     with path.open("rb") as stream:
         is_packed = stream.read(2) == b"\x1f\x8b"
-    with igzip.open(path) if is_packed else path.open("rb") as stream:
-        head = bytes(stream.read(_READ_AHEAD_BYTES))
+        stream.seek(0)
+        head = (gunzipped(stream) if is_packed else stream).read(_READ_AHEAD_BYTES)
     record, order = _parse(head)
     rank, *sizes = record["dim"].tolist()
     if not 1 <= rank <= 7 or min(sizes[:rank]) < 1:

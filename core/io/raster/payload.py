@@ -4,7 +4,7 @@ import bz2
 import math
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 from isal import igzip, isal_zlib
@@ -63,6 +63,11 @@ def write_packed(stream: BinaryIO, encoding: Encoding, *parts: bytes | Array) ->
         stream.write(packer.flush())
 
 
+def gunzipped(stream: BinaryIO) -> BinaryIO:
+    """ISA-L inflates several times as fast as zlib."""
+    return cast(BinaryIO, igzip.IGzipFile(fileobj=stream))  # type: ignore[no-untyped-call]
+
+
 def _little_endian(values: Array) -> bytes:
     return values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
 
@@ -86,7 +91,7 @@ def _unpacked(header: Header, stream: BinaryIO) -> Iterator[bytes]:
         case Encoding.RAW:
             yield from iter(lambda: stream.read(_CHUNK_BYTES), b"")
         case Encoding.GZIP:
-            with igzip.IGzipFile(fileobj=stream) as unzipped:
+            with gunzipped(stream) as unzipped:
                 yield from iter(lambda: unzipped.read(_CHUNK_BYTES), b"")
         case Encoding.BZIP2:
             with bz2.BZ2File(stream) as unpacked:
