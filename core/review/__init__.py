@@ -1,0 +1,1 @@
+"""Workspaces: cases, their versions, autosave, approval, and ground truth by several raters."""
