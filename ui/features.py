@@ -26,6 +26,8 @@ FEATURES = (
     "transfer",
     "shape",
     "dce",
+    "review",
+    "learning",
     "demo",
     "help",
 )
