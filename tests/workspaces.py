@@ -4,16 +4,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from pelvica.core.editing.document import Document
 from pelvica.core.editing.patch import Patch
 from pelvica.core.imaging.grid import Grid
-from pelvica.core.imaging.structure import State, Structure
+from pelvica.core.imaging.structure import Origin, Source, State, Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.images import write_volume
 from pelvica.core.review import versions
 from pelvica.core.review.intake import admit, propose
-from pelvica.core.review.packing import unpack_all
+from pelvica.core.review.packing import Packed, unpack_all
 from pelvica.core.review.sitting import Sitting
 from pelvica.core.review.workspace import Seat, Workspace
 
@@ -96,6 +97,17 @@ def approve(workspace, case_id=1, box=CUBE, seat=REVIEWER):
         editor.approve()
 
 
+def contour(workspace, case_id=1, mask=None, **origin):
+    """Store a model's result, as the queue would."""
+    mask = mask_of(CUBE) if mask is None else mask
+    made = Structure(
+        "prostate", 1, GRID, mask, "t2", origin=Origin(Source.AUTOMATIC, "model", **origin)
+    )
+    version = versions.Version(case_id, versions.Kind.AUTOMATIC, REVIEWER.name)
+    with workspace.database.writing() as sql:
+        versions.offer(sql, version, [Packed.of(made)])
+
+
 def history(workspace, case_id=1, seat=REVIEWER):
     with workspace.database.reading() as sql:
         return versions.history(sql, case_id, seat)
@@ -112,3 +124,15 @@ def masks(workspace, version):
         packed = versions.structures_of(sql, version)
     structures = unpack_all(packed, workspace.case(version.case_id).grids)
     return {each.name: each.mask for each in structures}
+
+
+@contextmanager
+def full_disk():
+    """The system refuses this process every write that would put a byte in a file."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.tools.chosen.connect(lambda: self.commands[self.tools.current.id].setChecked(True))
         self.sidebar.spare_others.toggled.connect(partial(setattr, self.tools, "spare_others"))
-        session.case_changed.connect(lambda: self._pages.setCurrentIndex(bool(session.case)))
+        session.case_changed.connect(self._turn_page)
         session.series_changed.connect(self._offer_tools)
         install_features(self)
         self.add_tool(Pin(self.tools), lambda info: info.is_dynamic)
@@ -74,6 +74,16 @@ class MainWindow(QMainWindow):
         action = self.commands.add(tool.id, "Tools", tool.name, choose, tool.keys, tip=tool.hint)
         self._tool_group.addAction(action).setCheckable(True)
         self.tool_rail.addAction(action)
+
+    def set_home(self, page: QWidget) -> None:
+        """What shows while no case is open: the welcome page, or a workspace's list."""
+        self._pages.addWidget(page)
+        self._home = page
+        self._turn_page()
+
+    def add_banner(self, banner: QWidget) -> None:
+        """A strip above every page, for what must stay in view until it is dealt with."""
+        self._banners.addWidget(banner)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_paths(event):
@@ -115,11 +125,19 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(columns)
-        page = column(self.notice, self._pages)
+        self._home: QWidget = self.welcome
+        self._banners = column(self.notice)
+        self._banners.setSpacing(0)
+        page = column(self._banners, self._pages)
         page.setSpacing(0)
         page.setStretch(1, 1)
         self.setCentralWidget(holder(page))
         self.setStatusBar(self.status)
+
+    def _turn_page(self) -> None:
+        self._pages.setCurrentWidget(
+            self._splitters["columns"] if self.session.case else self._home
+        )
 
     def _add_top_bar(self) -> None:
         bar = QToolBar(movable=False, iconSize=QSize(18, 18))

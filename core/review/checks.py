@@ -8,7 +8,7 @@ import numpy as np
 
 from pelvica.core.editing.operations import fill_holes
 from pelvica.core.imaging.anatomy import canonical_name, display_name, encloses
-from pelvica.core.imaging.arrays import Mask, Triple
+from pelvica.core.imaging.arrays import Floats, Ints, Mask, Triple
 from pelvica.core.imaging.boxes import Box, bounding_box, box_start, overlap, shifted
 from pelvica.core.imaging.path_length import slice_axis
 from pelvica.core.imaging.structure import Structure
@@ -17,6 +17,7 @@ from pelvica.core.progress import SILENT, Progress
 # Bones come in several pieces and are hollow in places, so only specks count there.
 _IN_PIECES = ("bone",)
 _SPECK_ML = 0.1
+_FOLDED = ("body", "bone")  # a slice may cut through a dent, so only closed cavities count
 _TOUCHING_ML = 0.05  # organs that touch may share this much without anybody being at fault
 
 
@@ -33,41 +34,49 @@ def find_slips(structures: Sequence[Structure], progress: Progress = SILENT) -> 
     findings: list[Finding] = []
     for each, box in progress.each(drawn, "Checking"):
         others = [s for s, _ in drawn if s.series_id == each.series_id and s is not each]
-        findings += (*_skipped_slices(each, box), *_islands(each, box), *_holes(each, others))
+        findings += (*_gaps_and_islands(each, box), *_holes(each, others))
     for (first, first_box), (second, second_box) in combinations(drawn, 2):
         if first.series_id == second.series_id and (box := overlap(first_box, second_box)):
             findings += _overlap(first, second, box)
     return findings
 
 
-def _skipped_slices(structure: Structure, box: Box) -> Iterator[Finding]:
-    axis = slice_axis(structure.grid)
-    slices = np.moveaxis(structure.mask[box], axis, 0)
+def _gaps_and_islands(structure: Structure, box: Box) -> Iterator[Finding]:
+    """Skipped slices are bridged first, so that one slip is not reported twice."""
+    mask = structure.mask[box].copy()
+    slices = np.moveaxis(mask, slice_axis(structure.grid), 0)
     skipped = np.flatnonzero(~slices.any(axis=(1, 2)))
+    for index in skipped:
+        slices[index] = slices[index - 1]
     if skipped.size:
-        missing = np.zeros_like(structure.mask[box])
-        np.moveaxis(missing, axis, 0)[skipped[0]] = slices[skipped[0] - 1]
-        yield _finding(structure, f"skips {_counted(skipped.size, 'slice')}", missing, box)
+        what = f"skips {_counted(skipped.size, 'slice')}"
+        yield _finding(structure, what, mask & ~structure.mask[box], box)
+    yield from _islands(structure, mask, box)
 
 
-def _islands(structure: Structure, box: Box) -> Iterator[Finding]:
-    pieces, sizes_ml = _pieces(structure.mask[box], structure)
+def _islands(structure: Structure, bridged: Mask, box: Box) -> Iterator[Finding]:
+    pieces, sizes_ml = _pieces(bridged, structure)
     strays = np.argsort(sizes_ml)[:-1]
     strays = strays[sizes_ml[strays] < _largest_slip_ml(structure)]
     if strays.size:
         what = f"has {_counted(strays.size, 'stray island')} ({sizes_ml[strays].sum():.2g} mL)"
-        yield _finding(structure, what, pieces == strays[-1] + 1, box)
+        yield _finding(structure, what, (pieces == strays[-1] + 1) & structure.mask[box], box)
 
 
 def _holes(structure: Structure, others: Sequence[Structure]) -> Iterator[Finding]:
     """Within slices. One that another structure fills, as the lumen does a tumour's, is meant."""
-    filled = fill_holes(structure, slice_axis(structure.grid))
+    axis = slice_axis(structure.grid)
+    filled = fill_holes(structure, axis)
     holes = filled.mask & ~structure.mask[filled.box]
     if not (tight := bounding_box(holes)):
         return
     box = shifted(tight, box_start(filled.box))
     pieces, sizes_ml = _pieces(holes[tight], structure)
     is_slip = sizes_ml < _largest_slip_ml(structure)
+    if canonical_name(structure.name) in _FOLDED:
+        around = np.moveaxis(filled.mask, axis, 0)
+        opens = np.moveaxis(~(np.roll(around, 1, 0) & np.roll(around, -1, 0)), 0, axis)
+        is_slip &= np.bincount(pieces[opens[tight]], minlength=len(sizes_ml) + 1)[1:] == 0
     for other in others:
         if not encloses(other.name, structure.name) and not encloses(structure.name, other.name):
             shared = np.bincount(pieces[other.mask[box]], minlength=len(sizes_ml) + 1)[1:]
@@ -89,7 +98,7 @@ def _overlap(first: Structure, second: Structure, box: Box) -> Iterator[Finding]
         yield _finding(first, what, shared, box)
 
 
-def _pieces(mask: Mask, structure: Structure) -> tuple[np.ndarray, np.ndarray]:
+def _pieces(mask: Mask, structure: Structure) -> tuple[Ints, Floats]:
     """Regions numbered from 1, joined even at corners, and the millilitres of each."""
     from scipy import ndimage
 

@@ -89,6 +89,11 @@ class Database:
         with self.writing() as sql:
             sql.execute(statement, values)
 
+    def require_writable(self) -> None:
+        """Makes a change and takes it back, which needs room for the rollback journal."""
+        with self._connected() as sql:
+            sql.executescript(f"BEGIN; PRAGMA application_id = {schema.APPLICATION_ID}; ROLLBACK;")
+
     def back_up(self, reason: str) -> Path:
         name = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}-before-{reason}{self.path.suffix}"
         path = self.path.with_name("backups") / name

@@ -42,6 +42,7 @@ _KIND = "a rater's file"
 class Merged:
     rater: str
     cases: int = 0
+    new_assignments: int = 0
     new_versions: int = 0
     unmatched: int = 0  # cases whose image this workspace does not hold
     notes: list[str] = field(default_factory=list)
@@ -127,7 +128,8 @@ def _merge_case(workspace: Workspace, sql: Sql, record: dict[str, Any], merged: 
         for number, ((_, grid), (_, link)) in enumerate(zip(record["series"], found, strict=True))
     }
     names = tuple(map(str, record["names"]))
-    Assignment(case_id, rater, found[0][1].id, names, bool(record["sees_model"])).add(sql)
+    assignment = Assignment(case_id, rater, found[0][1].id, names, bool(record["sees_model"]))
+    merged.new_assignments += assignment.add(sql)
     for each in record["versions"]:
         version = _version_from(each["facts"], case_id, rater)
         if not latest(sql, "id = ?", version.id):

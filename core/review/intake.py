@@ -73,11 +73,14 @@ class Found:
     has_labels: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Admitted:
-    case_ids: tuple[int, ...]  # of all the cases that hold a wanted series, new or not
-    new_series: int
-    notes: tuple[str, ...]
+    case_ids: list[int] = field(default_factory=list)  # of each that holds a wanted series
+    uncontoured: list[int] = field(default_factory=list)  # those of them that have no version
+    structure_ids: set[str] = field(default_factory=set)  # of the contours that are now kept
+    new_series: int = 0
+    known_series: int = 0
+    notes: list[str] = field(default_factory=list)
 
 
 def propose(path: Path, progress: Progress = SILENT) -> Found:
@@ -113,15 +116,13 @@ def admit(
     intake = _Intake(workspace, author, Kind.APPROVED if approve_labels else Kind.IMPORTED)
     for (patient, visit), members in progress.each(list(visits.items()), "Reading images"):
         intake.add_visit(patient, visit, members)
-    return Admitted(tuple(intake.case_ids), intake.new_series, tuple(intake.notes))
+    return intake.outcome
 
 
 class _Intake:
     def __init__(self, workspace: Workspace, author: str, kind: Kind) -> None:
         self._workspace, self._author, self._kind = workspace, author, kind
-        self.case_ids: dict[int, None] = {}
-        self.new_series = 0
-        self.notes: list[str] = []
+        self.outcome = Admitted()
 
     def add_visit(self, patient: str, visit: str, proposals: Sequence[Proposal]) -> None:
         readings = list(filter(None, map(self._read, proposals)))
@@ -131,28 +132,33 @@ class _Intake:
             for link, structures in readings:
                 known = self._workspace.holder_of(sql, link.fingerprint)
                 case_id, kept = known or self._add_series(sql, facts, link)
-                self.case_ids[case_id] = None
+                self.outcome.known_series += bool(known)
                 contours[case_id] += (s.moved(link.grid, kept.grid, kept.id) for s in structures)
             for case_id, structures in contours.items():
                 self._add_contours(sql, case_id, structures)
+                self.outcome.case_ids.append(case_id)
+                self.outcome.structure_ids |= {each.id for each in structures}
+                if not head(sql, case_id):
+                    self.outcome.uncontoured.append(case_id)
 
     def _read(self, proposal: Proposal) -> tuple[Link, list[Packed]] | None:
         try:
             case = proposal.load()
         except InputError as error:
-            self.notes.append(f"Skipped {error}")
+            self.outcome.notes.append(f"Skipped {error}")
             return None
         return proposal.link.sealed(case.series[0]), list(map(Packed.of, case.structures))
 
     def _add_series(self, sql: Sql, facts: dict[str, str], link: Link) -> tuple[int, Link]:
-        insert(sql, "cases", facts, "IGNORE")
         query = "SELECT id FROM cases WHERE patient = :patient AND visit = :visit"
+        if not sql.execute(query, facts).fetchone():
+            insert(sql, "cases", facts)
         (case_id,) = sql.execute(query, facts).fetchone()
         taken = self._workspace.read_case(sql, case_id).links
         numbered = (f"{link.id}-{n}" if n > 1 else link.id for n in count(1))
         link = replace(link, id=next(each for each in numbered if each not in taken))
         self._workspace.write_link(sql, case_id, link)
-        self.new_series += 1
+        self.outcome.new_series += 1
         return case_id, link
 
     def _add_contours(self, sql: Sql, case_id: int, structures: list[Packed]) -> None:
@@ -174,7 +180,9 @@ class _Intake:
             make_current(sql, version)
         else:
             title = self._workspace.read_case(sql, case_id).title
-            self.notes.append(f"{title} keeps its contours; the imported ones are in its history.")
+            self.outcome.notes.append(
+                f"{title} keeps its contours; the new ones are in its history."
+            )
 
 
 def _content(structures: Sequence[Packed]) -> set[tuple[object, ...]]:

@@ -30,7 +30,7 @@ class Sitting:
 
     def __init__(self, workspace: Workspace, case_id: int, seat: Seat) -> None:
         self.workspace, self.seat = workspace, seat
-        self.trouble = ""  # why there is no journal
+        trouble = ""
         rater = hashlib.sha256(seat.rater.encode()).hexdigest()[:8]
         path, journal = autosave_folder(workspace) / f"{case_id}-{rater}{SUFFIX}", None
         try:
@@ -40,7 +40,7 @@ class Sitting:
                 "That case is open in another window. Close it there, or choose another."
             ) from None
         except StorageError as error:
-            self.trouble = str(error)
+            trouble = str(error)
         try:
             if journal and journal.read():
                 salvage(workspace, journal)
@@ -51,6 +51,7 @@ class Sitting:
                 journal.close()
             raise
         self.autosave = Autosave(work, path, journal)
+        self.autosave.trouble = trouble
         self._stored_edits = 0
 
     @property

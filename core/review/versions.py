@@ -64,6 +64,14 @@ class Version:
         return datetime.fromisoformat(self.created).astimezone()
 
     @property
+    def description(self) -> str:
+        """What happened and by whom, as in "approved by A. Name"."""
+        if self.kind is Kind.AUTOMATIC:
+            return f"contoured by {self.model}"
+        verb = "finished" if self.rater and self.kind is Kind.APPROVED else self.kind
+        return f"{verb} by {self.author}"
+
+    @property
     def approval(self) -> Approval | None:
         """A rater's sign-off only says that they have finished."""
         is_approved = self.kind is Kind.APPROVED and self.rater == REFERENCE

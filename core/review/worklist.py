@@ -162,12 +162,15 @@ def _row(*columns: Any) -> Row:
     case_id, patient, name, visit, kind, author, changed, confidence, version, *rest = columns
     reason, roles, image_problem, simulated, comments, exported, queue_problem, ratings = rest
     export = Export.CURRENT if exported == version else Export.CHANGED
+    status = status_of(kind)
+    if status in (Status.NEW, Status.CONTOURED) and ratings and not ratings.startswith("0"):
+        status = Status.IN_REVIEW
     return Row(
         case_id,
         patient,
         name,
         visit,
-        status_of(kind),
+        status,
         confidence,
         roles.replace(",", ", "),
         author or "",

@@ -1,6 +1,6 @@
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -12,21 +12,19 @@ from pelvica.core.review.versions import Kind
 from pelvica.core.review.worklist import add_comment, comments_on
 from pelvica.core.review.workspace import Seat, Workspace
 from tests.benchmarks.crashes import crash_repeatedly
-from tests.workspaces import CUBE, REVIEWER, Editor, current, editing, history, mask_of, masks
+from tests.workspaces import (
+    CUBE,
+    REVIEWER,
+    Editor,
+    current,
+    editing,
+    full_disk,
+    history,
+    mask_of,
+    masks,
+)
 
 BUMP = np.s_[4:6, 18:21, 12:16]
-
-
-@contextmanager
-def full_disk():
-    """The system refuses this process every write that would put a byte in a file."""
-    resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def within(seconds, condition):
@@ -92,7 +90,7 @@ def test_a_full_disk_is_said_at_once_and_autosave_resumes_by_itself(workspace):
 def test_edits_that_cannot_be_autosaved_go_elsewhere_and_return_later(workspace, tmp_path):
     autosave_folder(workspace).write_text("a file in the folder's place, so nothing can be made")
     editor = Editor(workspace)
-    assert "cannot be written" in editor.sitting.trouble
+    assert "cannot be written" in editor.autosave.trouble
     editor.paint()
     assert not editor.autosave.flush()
     editor.autosave.divert(tmp_path / "rescued")

@@ -28,7 +28,7 @@ def test_a_hole_is_pointed_at_unless_another_structure_fills_it():
 
 
 def test_a_skipped_slice_is_pointed_at():
-    (text, voxel), _ = slips(rectum=mask_of(CUBE) & ~mask_of(4))
+    ((text, voxel),) = slips(rectum=mask_of(CUBE) & ~mask_of(4))
     assert (text, voxel[0]) == ("Rectum skips 1 slice", 4)
 
 
@@ -41,3 +41,9 @@ def test_bones_may_come_in_pieces_but_not_in_specks():
     pieces = mask_of(CUBE, np.s_[3:8, 8:18, 24:30])
     assert slips(bone=pieces) == []
     assert len(slips(bone=pieces | mask_of((5, 2, 3)))) == 1
+
+
+def test_a_skin_fold_is_no_hole_in_a_body_but_a_cavity_is():
+    body = mask_of(CUBE) & ~mask_of((slice(6, 8), 12, 14))
+    assert slips(body=body) == []
+    assert slips(body=body & ~mask_of((4, 10, 12))) == [("Body has 1 hole", (4, 10, 12))]

@@ -59,7 +59,7 @@ def test_the_users_corrections_hold(empty, images):
 
 def test_importing_again_adds_nothing(workspace, images):
     again = admit(workspace, propose(images).proposals, "Reviewer")
-    assert (again.case_ids, again.new_series, len(workspace.cases())) == ((1, 2), 0, 2)
+    assert (again.case_ids, again.new_series, len(workspace.cases())) == ([1, 2], 0, 2)
 
 
 def test_one_unreadable_image_does_not_stop_the_rest(empty, images):

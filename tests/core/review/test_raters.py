@@ -6,15 +6,13 @@ import pytest
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.series import Role
-from pelvica.core.imaging.structure import Origin, Source, Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.images import write_volume
 from pelvica.core.review.consensus import Rule, ratings_of
 from pelvica.core.review.exchange import merge_rater_file, write_rater_file
-from pelvica.core.review.packing import Packed
 from pelvica.core.review.raters import assign, seat_for
 from pelvica.core.review.training import training_records
-from pelvica.core.review.versions import Kind, Version, offer
+from pelvica.core.review.versions import Kind
 from pelvica.core.review.worklist import Status, add_comment, comments_on, rename_case, worklist
 from pelvica.core.review.workspace import Seat
 from tests.workspaces import (
@@ -23,6 +21,7 @@ from tests.workspaces import (
     REVIEWER,
     Editor,
     approve,
+    contour,
     current,
     editing,
     history,
@@ -40,10 +39,7 @@ WIDE = np.s_[3:8, 8:18, 10:24]
 @pytest.fixture
 def workspace(workspace):
     """The model has contoured case 1. Rater A is blind to it; Rater B is not."""
-    origin = Origin(Source.AUTOMATIC, "model", confidence=0.5)
-    made = Structure("prostate", 1, GRID, mask_of(np.s_[4:6, 9:12, 11:13]), "t2", origin=origin)
-    with workspace.database.writing() as sql:
-        offer(sql, Version(1, Kind.AUTOMATIC, "Reviewer"), [Packed.of(made)])
+    contour(workspace, 1, mask_of(np.s_[4:6, 9:12, 11:13]), confidence=0.5)
     for seat in (A, B):
         assign(workspace, [1], [seat.name], Role.SMALL_FIELD_T2, ["Prostate"], sees_model=seat is B)
     return workspace

@@ -1,5 +1,4 @@
 import csv
-from dataclasses import replace
 
 import pytest
 
@@ -8,7 +7,6 @@ from pelvica.core.io.contours import read_contours
 from pelvica.core.io.images import write_volume
 from pelvica.core.review.export import export_approved
 from pelvica.core.review.training import training_records
-from pelvica.core.review.versions import Kind, Version, offer
 from pelvica.core.review.worklist import (
     Export,
     Status,
@@ -22,6 +20,7 @@ from tests.workspaces import (
     CUBE,
     REVIEWER,
     approve,
+    contour,
     editing,
     image,
     mask_of,
@@ -48,13 +47,8 @@ def test_the_least_confident_waiting_case_comes_first(tmp_path):
         editor.sitting.reject(editor.autosave.work, "Hip prosthesis")
     with editing(workspace, 3) as editor:
         editor.paint()
-    (drawn,), _ = editor.autosave.work.outcome()
-    with workspace.database.writing() as sql:
-        for case_id, confidence in ((5, 0.9), (6, 0.4)):
-            origin = replace(drawn.origin, confidence=confidence)
-            offer(
-                sql, Version(case_id, Kind.AUTOMATIC, "Reviewer"), [replace(drawn, origin=origin)]
-            )
+    contour(workspace, 5, confidence=0.9)
+    contour(workspace, 6, confidence=0.4)
     assert [(row.id, row.status) for row in rows(workspace)] == [
         *[(6, Status.CONTOURED), (5, Status.CONTOURED), (3, Status.IN_REVIEW)],
         *[(4, Status.NEW), (2, Status.REJECTED), (1, Status.APPROVED)],

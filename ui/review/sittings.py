@@ -1,0 +1,198 @@
+"""Opening a workspace's cases one after another, and saving each as it is left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from pelvica.core.errors import InputError
+from pelvica.core.progress import Progress
+from pelvica.core.review.database import BusyError
+from pelvica.core.review.saving import SupersededError
+from pelvica.core.review.sitting import Sitting
+from pelvica.core.review.work import Work
+from pelvica.ui import dialogs
+from pelvica.ui.jobs import Job
+from pelvica.ui.open_case import OpenCase
+from pelvica.ui.review.desk import Desk
+from pelvica.ui.review.keeper import SAVE_ELSEWHERE, Keeper
+from pelvica.ui.review.loading import Images, open_case_of
+
+if TYPE_CHECKING:
+    from pelvica.ui.window import MainWindow
+
+_READING_AHEAD = "read ahead"
+_MOST_TRIED = 8  # of the next cases, if other windows have some open
+
+
+class Sittings(QObject):
+    changed = Signal()  # another sitting or none, or a version was saved
+
+    def __init__(self, window: MainWindow, desk: Desk, keeper: Keeper) -> None:
+        super().__init__(window)
+        self._window, self._session, self._desk, self._keeper = window, window.session, desk, keeper
+        self.current: Sitting | None = None
+        self.last_case_id: int | None = None
+        self.order: list[int] = []  # the list as the user had it when they opened a case from it
+        self._case: OpenCase | None = None
+        self._shown: Images | None = None
+        self._ahead: Images | None = None
+        self._storing: Job[Any] | None = None
+        window.opener.guards.append(self._may_leave)
+        self._session.case_changed.connect(self._end_if_left)
+        desk.changed.connect(self._forget)
+
+    def open(self, *candidates: int, then: Callable[[], object] | None = None) -> None:
+        """The first of these cases that no other window has open."""
+        workspace, seat = self._desk.workspace, self._desk.seat
+        at_hand, begun = list(filter(None, (self._ahead, self._shown))), list[Sitting]()
+        assert workspace
+        if (
+            self.current
+            and self.current.case.id in candidates
+            and not self._window.opener.show(None)
+        ):
+            return
+
+        def read(progress: Progress) -> tuple[OpenCase, Images]:
+            for case_id in candidates:
+                try:
+                    begun.append(Sitting(workspace, case_id, seat))
+                    break
+                except BusyError:
+                    if case_id == candidates[-1]:
+                        raise
+            return open_case_of(begun[0], at_hand, progress)
+
+        def release() -> None:
+            if begun and begun[0] is not self.current:
+                begun[0].end()
+
+        def show(found: tuple[OpenCase, Images]) -> None:
+            self._show(begun[0], *found)
+            if then:
+                then()
+
+        self._session.jobs.start("Opening the case", read, show, key="open", ended=release)
+
+    def move(self, step: int) -> None:
+        """Save, then open the case after or before this one in the list."""
+        here = self.current.case.id if self.current else None
+        place = self.order.index(here) + step if here in self.order else -1
+        if 0 <= place < len(self.order):
+            self.save(lambda: self.open(*self.order[place::step][:_MOST_TRIED]))
+        else:
+            self._session.said.emit("That is the end of the list.")
+
+    def open_next_waiting(self) -> None:
+        if waiting := self._waiting():
+            self.open(*waiting[:_MOST_TRIED])
+        elif self._window.opener.show(None):
+            self._session.said.emit("No case in the list is waiting for review.")
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self.current and self.current.has_unsaved_edits:
+            self.store(self.current.save, then)
+        elif then:
+            then()
+
+    def store(
+        self, act: Callable[[Work], object], then: Callable[[], object] | None = None
+    ) -> None:
+        """Give `act` the work as it is at this moment. Nothing cancels it once it has begun."""
+        sitting, case = self.current, self._case
+        if not (sitting and case) or self._storing:
+            return
+        work, revisions = sitting.autosave.work, case.document.revisions(case.document.structures)
+
+        def done(_: object) -> None:
+            _mark_stored(sitting, case, revisions)
+            self.changed.emit()
+            if then and sitting is self.current:
+                then()
+
+        def end() -> None:
+            self._storing = None
+            self._desk.refresh()
+
+        jobs = self._session.jobs
+        self._storing = jobs.start("", lambda _: act(work), done, ended=end, outlives_case=True)
+
+    def _show(self, sitting: Sitting, case: OpenCase, images: Images) -> None:
+        _mark_stored(sitting, case, case.document.revisions(case.document.structures))
+        if self._keeper.show(case, sitting.autosave, images.first.info.id):
+            self.current, self._case, self.last_case_id = sitting, case, sitting.case.id
+            self._shown = images
+            self.changed.emit()
+            if images.notes:
+                self._session.noted.emit(" ".join(images.notes))
+            self._read_ahead(sitting)
+
+    def _waiting(self) -> Sequence[int]:
+        """From the case after this one, round to the case before it."""
+        waiting = {row.id for row in self._desk.rows if row.is_waiting and not row.problem}
+        order, here = self.order or [row.id for row in self._desk.rows], self.last_case_id
+        start = order.index(here) if here in order else 0
+        return [each for each in order[start:] + order[:start] if each in waiting and each != here]
+
+    def _read_ahead(self, sitting: Sitting) -> None:
+        def read(progress: Progress) -> Images | None:
+            try:
+                return Images.read_ahead(sitting.workspace, waiting[0], sitting.seat, progress)
+            except InputError:
+                return None  # it is said if that case is ever opened
+
+        def keep(images: Images | None) -> None:
+            self._ahead = images
+
+        waiting = self._waiting()
+        if waiting and not (self._ahead and self._ahead.case.id == waiting[0]):
+            self._ahead = None
+            self._session.jobs.start("", read, keep, key=_READING_AHEAD)
+
+    def _may_leave(self) -> bool:
+        """Moving from case to case saves in a job first; this is for every other way out."""
+        sitting, case = self.current, self._case
+        if not (sitting and case):
+            return True
+        if self._storing:
+            self._storing.wait()
+        try:
+            if sitting.has_unsaved_edits:
+                sitting.save(sitting.autosave.work)
+                self._desk.refresh()
+        except SupersededError as error:
+            self._say_after_leaving(str(error))
+        except InputError as error:
+            if sitting.autosave.flush():
+                self._say_after_leaving(f"{error} The edits are kept, and will be recovered.")
+            elif not self._gives_up_or_rescues(str(error)):
+                return False
+        case.document.mark_saved(case.document.revisions(case.document.structures))
+        return True
+
+    def _gives_up_or_rescues(self, trouble: str) -> bool:
+        question = "The edits to this case cannot be saved."
+        answer = dialogs.ask(self._window, question, trouble, SAVE_ELSEWHERE, "Discard")
+        return self._keeper.save_elsewhere() if answer == SAVE_ELSEWHERE else answer is not None
+
+    def _say_after_leaving(self, message: str) -> None:
+        """Changing the case clears the notice."""
+        QTimer.singleShot(0, self, lambda: self._session.failed.emit(message))
+
+    def _end_if_left(self) -> None:
+        if self.current and self._session.case is not self._case:
+            self.current.end()
+            self.current = self._case = None
+            self.changed.emit()
+
+    def _forget(self) -> None:
+        self.order, self.last_case_id, self._shown, self._ahead = [], None, None, None
+
+
+def _mark_stored(sitting: Sitting, case: OpenCase, revisions: dict[str, int]) -> None:
+    case.document.mark_saved(revisions)
+    approval = sitting.version.approval if sitting.version else None
+    case.approved = (approval, revisions) if approval else None
