@@ -20,4 +20,4 @@ def run(arguments: Namespace) -> None:
     require_free(arguments.output, arguments.force)
     cohort = open_source(arguments).cohort
     export_dataset(cohort, arguments.output, terminal_progress())
-    print(f"{arguments.output}: {len(cohort.records)} series of {len(cohort.patients)} patients")
+    print(f"{arguments.output}: {cohort.description}")

@@ -56,6 +56,11 @@ class Cohort:
         return sorted({record.patient for record in self.records})
 
     @property
+    def description(self) -> str:
+        count = len(self.patients)
+        return f"{len(self.records)} series of {count} patient{'' if count == 1 else 's'}"
+
+    @property
     def labels(self) -> dict[str, int]:
         """Every structure, in the order and with the values of the most fully labelled case."""
         labels: dict[str, int] = {}

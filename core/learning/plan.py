@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from pelvica.core.errors import InputError
@@ -41,13 +41,16 @@ class Placement:
 @dataclass(frozen=True, eq=False)
 class Plan:
     placements: tuple[Placement, ...]
+    subset: str = ""  # the words that chose it
 
     @classmethod
     def of(cls, records: Iterable[Record], selection: Selection) -> "Plan":
         records = list(records)
         cards = [card for card in (selection.extends, selection.current) if card]
         known = patients_known_to(cards, records)
-        return cls(tuple(_place(record, selection, known) for record in records))
+        return cls(
+            tuple(_place(each, selection, known) for each in records), selection.words.strip()
+        )
 
     def cohort(self, use: Use) -> Cohort:
         return Cohort(tuple(each.record for each in self.placements if each.use is use))
@@ -56,22 +59,24 @@ class Plan:
     def summary(self) -> str:
         training, reserved, left_out = (self.cohort(use) for use in Use)
         return (
-            f"To train on: {len(training.records)} series of {len(training.patients)} patients. "
+            f"To train on: {training.description}. "
             f"Reserved for testing: {len(reserved.records)}. Left out: {len(left_out.records)}."
         )
 
 
 def proposed_reserve(records: Sequence[Record], selection: Selection) -> frozenset[str]:
-    """A fifth of the patients, from those that neither model has trained on.
+    """The first fifth of the patients, less any that either model has trained on.
 
-    They are taken in a fixed order, so much the same patients test one model after another.
+    Their order is fixed, so much the same patients test one model after another.
     """
-    patients = Plan.of(records, selection).cohort(Use.TRAIN).patients
+    patients = Plan.of(records, replace(selection, extends=None)).cohort(Use.TRAIN).patients
+    patients.sort(key=lambda name: hashlib.sha256(name.encode()).digest())
     known = patients_known_to(filter(None, (selection.extends, selection.current)), records)
-    spare = len(patients) - (1 if selection.extends else _FEWEST_TO_TRAIN)
-    count = max(0, min(spare, max(1, round(_RESERVED_SHARE * len(patients)))))
-    unknown = sorted(set(patients) - known, key=lambda name: hashlib.sha256(name.encode()).digest())
-    return frozenset(unknown[:count])
+    spare = max(0, len(patients) - (1 if selection.extends else _FEWEST_TO_TRAIN))
+    first = patients[: min(spare, max(1, round(_RESERVED_SHARE * len(patients))))]
+    unknown = [patient for patient in patients if patient not in known]
+    # Where the models have seen them all, another stands in if that leaves one to train on.
+    return frozenset(first) - known or frozenset(unknown[:-1][: min(spare, 1)])
 
 
 def patients_known_to(cards: Iterable[ModelCard], records: Sequence[Record]) -> set[str]:

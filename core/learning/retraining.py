@@ -39,6 +39,10 @@ def retrain(
         model = replace(model, card=card)  # type: ignore[type-var]
 
     notes = list(_losses(model, current, evaluations)) if current else []
+    if plan.subset:
+        notes.append(
+            f"It was trained for the subset “{plan.subset}”, and may not suit other cases."
+        )
     added = len(model.card.images) - (len(recipe.extends.card.images) if recipe.extends else 0)
     if known := len(training.records) - added:
         notes.append(f"Cases skipped because the model had already learnt from them: {known}.")

@@ -11,7 +11,7 @@ from pelvica.core.io.contours import check_contour_path, write_contours
 from pelvica.core.io.study import SeriesEntry, Study, scan
 from pelvica.core.pipelines.choice import BUNDLED, load_model
 from pelvica.core.pipelines.kinds import DCE, SHAPE, Model, kind_for
-from pelvica.core.pipelines.running import DEFAULTS, Options, check, default_model, segment
+from pelvica.core.pipelines.running import DEFAULTS, Options, default_model, segment
 from pelvica.core.progress import SILENT, Progress
 
 Preference = Callable[[SeriesInfo], bool]
@@ -39,7 +39,6 @@ class Outcome:
 def segment_file(
     source: Path, output: Path, request: Request, progress: Progress = SILENT
 ) -> Outcome:
-    """Everything that can be refused from the headers is refused before the slow work."""
     model = load_model(request.model) if request.model else None
     study = scan(source)
     entry = choose_series(study, request, model)
@@ -53,10 +52,6 @@ def segment_file(
         require_not_source(output, detail.info.files)
     require_not_source(output, entry.info.files)
     check_contour_path(output, entry.info)
-    try:
-        check(entry.info, model, options)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
     series = entry.load()
     try:
         decision = segment(series, model, options, progress)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.decision import NO_POINTS, Decision, Points
 from pelvica.core.imaging.series import Role, Series, SeriesInfo
+from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.pipelines.choice import BUNDLED, load_model, model_for
 from pelvica.core.pipelines.kinds import DCE, SHAPE, TAKES, Model, kind_for, pipeline_of
@@ -39,6 +42,8 @@ def segment(
     series: Series, model: Model | None, options: Options = DEFAULTS, progress: Progress = SILENT
 ) -> Decision:
     """Both steps. With no model, a DCE is segmented from `options.points` and its own curves."""
+    if model and model.card.pipeline == SHAPE and series.info.is_dynamic:
+        return _none_found(series.info, model, f"None found. {_mismatch(series.info, model)}")
     return decide(analyse(series, model, options, progress), options)
 
 
@@ -86,11 +91,7 @@ def check(info: SeriesInfo, model: Model | None, options: Options = DEFAULTS) ->
     """Refuse, from the headers alone, what cannot work or would be ignored."""
     kind, points = kind_for(info), options.points
     if model and model.card.pipeline != kind:
-        raise InputError(
-            f"Model {model.card.name} takes {TAKES[model.card.pipeline]}, and this series has "
-            f"{f'{info.frames} frames' if info.is_dynamic else 'one frame'}. "
-            "Choose another series or model."
-        )
+        raise InputError(_mismatch(info, model))
     if kind == SHAPE and (points.inside_mm or points.outside_mm or options.threshold is not None):
         raise InputError(
             f"Inside and outside points and a threshold are for {TAKES[DCE]}, and this series "
@@ -119,6 +120,23 @@ def check(info: SeriesInfo, model: Model | None, options: Options = DEFAULTS) ->
                 f"The point {_written(point)} lies outside the image, whose centre is "
                 f"{_written(info.grid.centre_mm)}. Give LPS millimetres; for RAS, negate x and y."
             )
+
+
+def _mismatch(info: SeriesInfo, model: Model) -> str:
+    frames = f"{info.frames} frames" if info.is_dynamic else "one frame"
+    return (
+        f"Model {model.card.name} takes {TAKES[model.card.pipeline]}, and this series has "
+        f"{frames}. Choose another series or model."
+    )
+
+
+def _none_found(info: SeriesInfo, model: Model, reason: str) -> Decision:
+    grid, origin = info.grid, model.card.origin(0.0)
+    structures = (
+        Structure(name, label, grid, np.zeros(grid.shape_zyx, bool), info.id, origin=origin)
+        for name, label in model.card.labels.items()
+    )
+    return Decision(tuple(structures), (reason,))
 
 
 def _same_visit(one: SeriesInfo, other: SeriesInfo) -> bool:

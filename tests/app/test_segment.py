@@ -36,6 +36,15 @@ def test_the_model_picks_its_series_and_is_named_with_its_mark(pelvica, folder):
     assert read_contours("out.nii.gz")[0].origin.starter
 
 
+def test_none_found_succeeds_says_why_and_writes_an_empty_mask(pelvica, folder):
+    ran = pelvica("segment", "p3/dce.nii", "-o", "out.nii.gz", "--model", "quick.pelvica")
+    assert "none found" in ran.out
+    assert "takes a 3D T2 scan, and this series has 10 frames" in ran.err
+    written = read_volume(folder / "out.nii.gz")
+    assert written.grid.matches(dce(3).series[0].grid)
+    assert not written.values.any()
+
+
 def test_a_click_needs_no_model_and_may_be_negative_in_any_spelling(pelvica, folder):
     point = deepest_point_mm(dce(3).structures[0])
     words = "--inside", *(f"{mm:e}" for mm in point), "--outside", "-40.", "−20,", "5e1"
@@ -49,7 +58,7 @@ def test_a_click_needs_no_model_and_may_be_negative_in_any_spelling(pelvica, fol
     [
         ("p3", "2 suitable series. Choose with --series"),
         ("nowhere.nii", "nowhere.nii: "),
-        ("p3/dce.nii --model quick.pelvica", "takes a 3D T2 scan, and this series has 10 frames"),
+        ("p4 --model rectal-starter", "takes a DCE time series, and this series has one frame"),
         ("p4 --model p4/t2.nii", "t2.nii: "),
         ("p4 --model quick.pelvica --inside 0 0 0", "are for a DCE"),
         ("p4 --model quick.pelvica --boundary 0 0 -900", "outside the image"),

@@ -8,6 +8,8 @@ from pelvica.ui.review.desk import Desk
 
 if TYPE_CHECKING:
     from pelvica.core.learning import Record
+    from pelvica.core.progress import Progress
+    from pelvica.core.review.workspace import Workspace
     from pelvica.ui.learning.retrain_dialog import RetrainDialog
     from pelvica.ui.window import MainWindow
 
@@ -42,15 +44,13 @@ class Retraining:
         self._action.setEnabled(self._desk.may_see_all)
 
     def _open(self) -> None:
-        from pelvica.core.review.training import training_records
-
         if self._dialog:
             self._dialog.raise_()
             self._dialog.activateWindow()
         else:
             self._desk.run(
                 "Listing the approved cases",
-                lambda workspace, _: training_records(workspace),
+                _list_cases,
                 self._show,
                 key="list cases for training",
             )
@@ -66,3 +66,9 @@ class Retraining:
 
     def _forget(self) -> None:
         self._dialog = None
+
+
+def _list_cases(workspace: Workspace, progress: Progress) -> list[Record]:
+    from pelvica.core.review.training import training_records
+
+    return training_records(workspace)

@@ -1,6 +1,8 @@
 """Retraining from start to end: plan, train, compare, adopt or roll back."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
@@ -9,13 +11,12 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QStackedWidget
 from pelvica.core.learning import Recipe, Record
 from pelvica.core.learning.export import export_dataset
 from pelvica.core.learning.retraining import Candidate, retrain
+from pelvica.core.learning.statistics import Contrast, contrasts
 from pelvica.core.pipelines import load_model, save_model
 from pelvica.core.pipelines.model_file import SUFFIX
 from pelvica.core.pipelines.shelf import Shelf
 from pelvica.core.progress import Progress
 from pelvica.core.reports.evaluation_files import write_report
-from pelvica.core.reports.evaluation_tables import contrast_rows
-from pelvica.core.reports.tables import Row
 from pelvica.ui import dialogs
 from pelvica.ui.jobs import Job, Jobs, explain
 from pelvica.ui.learning.candidate_page import CandidatePage
@@ -79,19 +80,17 @@ class RetrainDialog(QDialog):
         page, shelf = self.planning, self._shelf
         plan, role, paths = page.plan, page.role, (page.base_path, page.current_path)
 
-        def work(progress: Progress) -> tuple[Candidate, list[Row]]:
+        def work(progress: Progress) -> tuple[Candidate, dict[str, Contrast]]:
             base, current = (load_model(path) if path else None for path in paths)
             recipe = Recipe(shelf.next_name(role), extends=base, cache_folder=shelf.cache_folder)
             candidate = retrain(plan, recipe, current, progress)
-            return candidate, contrast_rows(*candidate.evaluations) if candidate.evaluations else [
-                []
-            ]
+            return candidate, contrasts(*candidate.evaluations) if candidate.evaluations else {}
 
         self._run("Training", work, lambda made: self._show_candidate(*made))
 
-    def _show_candidate(self, candidate: Candidate, medians: list[Row]) -> None:
+    def _show_candidate(self, candidate: Candidate, gains: dict[str, Contrast]) -> None:
         self.candidate = candidate
-        self.judging.show_candidate(candidate, medians)
+        self.judging.show_candidate(candidate, gains)
         self._say("")
 
     def _show_plan(self, news: str = "") -> None:
@@ -103,20 +102,23 @@ class RetrainDialog(QDialog):
     def _adopt(self) -> None:
         assert self.candidate
         role, model = self.planning.role, self.candidate.model
-        news = f"{model.card.name} now contours each {role} in this workspace."
-        self._run(
-            "Adopting", lambda _: self._shelf.adopt(role, model), lambda _: self._show_plan(news)
-        )
+
+        def work(_: Progress) -> str:
+            self._shelf.adopt(role, model)
+            return f"{model.card.name} now contours each {role} in this workspace."
+
+        self._run("Adopting", work, self._show_plan)
 
     def _roll_back(self) -> None:
-        role, news = self.planning.role, "The model before it is in use again."
-        detail = "Contours that it made stay as they are, and so does its file."
+        role = self.planning.role
+
+        def work(_: Progress) -> str:
+            self._shelf.roll_back(role)
+            return "The model before it is in use again."
+
+        detail = "Contours that it made stay as they are, and its file is kept."
         if dialogs.ask(self, "Stop using the last adopted model?", detail, "Roll back"):
-            self._run(
-                "Rolling back",
-                lambda _: self._shelf.roll_back(role),
-                lambda _: self._show_plan(news),
-            )
+            self._run("Rolling back", work, self._show_plan)
 
     def _export(self) -> None:
         folder = dialogs.choose_folder(self, "Choose an empty folder for the dataset")
@@ -124,30 +126,24 @@ class RetrainDialog(QDialog):
             self._say(f"{folder} is not empty. Choose an empty folder.", "warning")
         elif folder:
             cohort = self.planning.approved
-            news = f"Exported {len(cohort.records)} series under pseudonyms to {folder}."
+            news = f"Exported {cohort.description} under pseudonyms to {folder}."
             self._run(
-                "Exporting",
-                lambda step: export_dataset(cohort, folder, step),
-                lambda _: self._say(news),
+                "Exporting", partial(export_dataset, cohort, folder), lambda _: self._say(news)
             )
 
     def _save_report(self) -> None:
         assert self.candidate
-        evaluations, name = self.candidate.evaluations, f"{self.candidate.model.card.name}.html"
-        if path := dialogs.choose_output(self, "Save report", name, "Report (*.html *.csv *.json)"):
-            self._run(
-                "Saving",
-                lambda _: write_report(evaluations, path),
-                lambda _: self._say(f"Saved {path}."),
-            )
+        write = partial(write_report, self.candidate.evaluations)
+        self._save(write, f"{self.candidate.model.card.name}.html", "Report (*.html *.csv *.json)")
 
     def _save_model(self) -> None:
         assert self.candidate
-        model, name = self.candidate.model, self.candidate.model.card.name + SUFFIX
-        if path := dialogs.choose_output(self, "Save model", name, f"Model (*{SUFFIX})"):
-            self._run(
-                "Saving", lambda _: save_model(model, path), lambda _: self._say(f"Saved {path}.")
-            )
+        model = self.candidate.model
+        self._save(partial(save_model, model), model.card.name + SUFFIX, f"Model (*{SUFFIX})")
+
+    def _save(self, write: Callable[[Path], None], name: str, kinds: str) -> None:
+        if path := dialogs.choose_output(self, "Save", name, kinds):
+            self._run("Saving", lambda _: write(path), lambda _: self._say(f"Saved {path}."))
 
     def _run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         def end() -> None:

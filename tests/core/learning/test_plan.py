@@ -81,6 +81,8 @@ def test_the_reserve_is_a_fifth_and_outlasts_a_retraining():
     trained = card_that_saw(*(each for each in records if each.patient not in reserved))
     assert len(reserved) == 4
     assert proposed_reserve(records, Selection(current=trained)) == reserved
+    assert proposed_reserve(records, Selection(extends=trained)) == reserved
+    assert len(proposed_reserve(records, Selection(extends=card_that_saw(*records[2:])))) == 1
     assert not proposed_reserve(records[:5], Selection())
 
 
