@@ -1,0 +1,1 @@
+"""Contouring 3D scans with spatially weighted shape models (Chandra et al. 2016)."""

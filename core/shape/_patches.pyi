@@ -1,0 +1,6 @@
+from pelvica.core.imaging.arrays import Array, Floats
+
+def read_patches(
+    padded: Array, centres_xyz: Floats, frames: Floats, offsets: Floats, out: Floats
+) -> None: ...
+def standardise(rows: Floats, nearby: int) -> None: ...

@@ -1,0 +1,47 @@
+"""Whether a fitted structure is really there, and how good its contour is likely to be."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+UNSEEN = "nothing in the scan looks enough like it"
+
+_PRESENT_FROM = 1.0  # support
+_VOUCHED_FOR_FROM = 0.65  # is enough in a scan whose other structures are well supported
+_TRUSTED_FROM = 1.5
+
+
+@dataclass(frozen=True)
+class Signs:
+    likeness: float  # of the surroundings to those in training, as a correlation
+    conviction: float  # of the appearance model, from about 0.3 for a false find to 1.3
+    overlap: float  # the Dice to expect if the structure is there
+
+    @property
+    def support(self) -> float:
+        return self.likeness + self.conviction
+
+    @property
+    def confidence(self) -> float:
+        """About the Dice to expect. A find with little support stays below 0.6, which is unsure."""
+        belief = np.interp(
+            self.support, (_VOUCHED_FOR_FROM, _PRESENT_FROM, _TRUSTED_FROM), (0.3, 0.5, 1)
+        )
+        return float(min(self.overlap, 0.99) * belief)
+
+
+def doubts(signs: Sequence[Signs | None]) -> list[str | None]:
+    """For each of a scan's organs, why it must count as not found, or None if it was found."""
+    familiar = (
+        np.mean([each.support if each else _VOUCHED_FOR_FROM for each in signs]) >= _PRESENT_FROM
+    )
+    enough = _VOUCHED_FOR_FROM if familiar else _TRUSTED_FROM
+    reason = (
+        UNSEEN
+        if familiar
+        else "the scan does not look like those that the model learned from, in anatomy or contrast"
+    )
+    return [None if each and each.support >= enough else reason for each in signs]
