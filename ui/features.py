@@ -26,6 +26,8 @@ FEATURES = (
     "transfer",
     "shape",
     "dce",
+    "perfusion",
+    "linking",
     "review",
     "learning",
     "demo",
