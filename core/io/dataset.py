@@ -183,26 +183,31 @@ def _labels(description: Mapping[str, Any]) -> tuple[dict[str, int], dict[str, t
         )
     regions: dict[str, tuple[int, ...]] = {}
     for text, given in declared.items():
-        values = tuple(int(value) for value in np.ravel(given))
+        words = [str(value).removesuffix(".0").strip() for value in np.ravel(given)]
+        if not words or not all(word.isdecimal() for word in words):
+            raise UnreadableError(f"gives {text} the value {given}", "Give it a whole number")
+        values = tuple(map(int, words))
         if values != (0,) and text != "ignore":
             regions[text if canonical_name(text) in regions else canonical_name(text)] = values
-    order = description.get("regions_class_order") or _own_values(regions.values())
-    labels = dict(zip(regions, map(int, order), strict=True))
+    order = _own_values(regions.values(), description.get("regions_class_order") or ())
+    labels = dict(zip(regions, order, strict=True))
     distinct = set(labels.values()) & set(range(1, MAX_STRUCTURES + 1))
     if not labels or len(distinct) < len(labels):
         raise UnreadableError(
             f"must give each structure a label of its own from 1 to {MAX_STRUCTURES}",
-            'Correct "labels" and "regions_class_order"',
+            'Correct "labels"',
         )
     return labels, regions
 
 
-def _own_values(regions: Iterable[tuple[int, ...]]) -> list[int]:
-    """For each region, a value that no smaller region has."""
+def _own_values(regions: Iterable[tuple[int, ...]], painted: Sequence[int]) -> list[int]:
+    """For each region, a value that no smaller one has; if it can be, one that nnU-Net paints.
+
+    `regions_class_order` is not paired with the regions by position, as saving may sort the keys.
+    """
     sets = [set(region) for region in regions]
-    return [
-        min(each.difference(*(inner for inner in sets if inner < each)) or each) for each in sets
-    ]
+    own = [each.difference(*(inner for inner in sets if inner < each)) or each for each in sets]
+    return [min(each.intersection(painted) or each) for each in own]
 
 
 def _hipmri_root(folder: Path) -> Path | None:

@@ -54,10 +54,7 @@ class SeriesEntry:
             np.linspace(0, size - 1, max(1, round(side * mm / extent.max()))).round().astype(int)
             for size, mm in zip(plane.shape, extent, strict=True)
         )
-        small = plane[np.ix_(rows[::-1] if across else rows, columns)].astype(np.float32)
-        _zero_invalid(small)
-        black, white = np.percentile(small, (1, 99.5))
-        return np.asarray(np.clip((small - black) / (white - black or 1), 0, 1), np.float32)
+        return auto_contrast(plane[np.ix_(rows[::-1] if across else rows, columns)])
 
     def with_info(self, info: SeriesInfo) -> SeriesEntry:
         return replace(self, info=info)
@@ -70,6 +67,14 @@ class SeriesEntry:
             return self
         times_s = tuple(frame * seconds for frame in range(self.info.frames))
         return self.with_info(replace(self.info, times_s=times_s, clock="the interval entered"))
+
+
+def auto_contrast(picture: Array) -> Floats:
+    """Grey levels from 0 to 1, in which NaN is black."""
+    is_valid = np.isfinite(picture)
+    black, white = np.percentile(picture[is_valid], (1, 99.5)) if is_valid.any() else (0, 1)
+    levels = (np.where(is_valid, picture, black) - black) / (white - black or 1)
+    return np.asarray(np.clip(levels, 0, 1), np.float32)
 
 
 def _zero_invalid(values: Array) -> int:

@@ -17,6 +17,9 @@ def square_grid(size_xyz: ArrayLike, affine: ArrayLike) -> Grid:
     matrix = np.array(affine, float)
     if not (np.abs(matrix) < _PLAUSIBLE_MM).all():
         raise UnreadableError("has an invalid position or voxel spacing")
+    if np.asarray(size_xyz)[2] == 1 and not matrix[:3, 2].any():  # a lone slice has no third step
+        normal = np.cross(matrix[:3, 0], matrix[:3, 1])
+        matrix[:3, 2] = normal / (np.linalg.norm(normal) or 1)
     spacing = np.linalg.norm(matrix[:3, :3], axis=0)
     if spacing.min() < 1 / _PLAUSIBLE_MM:
         raise UnreadableError("has a voxel spacing of zero")

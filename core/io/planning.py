@@ -1,6 +1,6 @@
 """All of a case's structures as one RT Structure Set, on the series that planning will use."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -34,7 +34,8 @@ class Planned:
     source: Structure
     structure: Structure
     is_carried: bool  # from another series
-    doubt: str = ""  # why it may not belong on this series
+    is_registered: bool
+    doubt: str  # why it may not belong on this series
 
     @property
     def volume_change(self) -> float:
@@ -65,16 +66,25 @@ def axial_grid(grid: Grid) -> Grid:
 
 
 def plan(
-    structures: Sequence[Structure], infos: Sequence[SeriesInfo], target: SeriesInfo, grid: Grid
+    structures: Sequence[Structure],
+    infos: Sequence[SeriesInfo],
+    target: SeriesInfo,
+    grid: Grid,
+    registered: Mapping[str, Structure] | None = None,
 ) -> list[Planned]:
-    """The structures on `grid`, which is the target's or its axial copy's; carried ones first."""
-    by_id = {info.id: info for info in infos}
+    """The structures on `grid`, which is the target's or its axial copy's; carried ones first.
+
+    `registered` has, by id, those that a registration has brought onto the target already.
+    Any other keeps its patient coordinates.
+    """
+    by_id, moved = {info.id: info for info in infos}, registered or {}
     planned = [
         Planned(
             each,
-            replace(_resampled(each, grid), series_id=target.id),
+            replace(_resampled(moved.get(each.id, each), grid), series_id=target.id),
             each.series_id != target.id,
-            _doubt(by_id[each.series_id], target),
+            each.id in moved,
+            "" if each.id in moved else _doubt(by_id[each.series_id], target),
         )
         for each in structures
     ]

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from isal import isal_zlib
 
@@ -16,7 +17,7 @@ COPY_AGAIN = "Copy or export it again"
 _MALFORMED: tuple[type[Exception], ...] = (
     ArithmeticError,
     AttributeError,
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),  # its stub declares an instance
     LookupError,
     NotImplementedError,
     RecursionError,

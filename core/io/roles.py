@@ -17,8 +17,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 _T2 = _words(r"[a-z]?t2w?(?!\*|\d|_?star)|t2(?:tse|space|spc|w)[a-z]*")
 _DYNAMIC = re.compile(r"dyn|dce|perf|twist|disco|tricks|grasp", re.IGNORECASE)
 _NEITHER = _words(
-    r"[a-z]?adc|dwi|dti|diff[a-z]*|tracew?|bval[a-z]*|f?mri_?bold|fmri|bold|asl|ktrans|"
-    r"flair|stir|locali[sz]er|scout|survey|ct|pet|map|"
+    r"[a-z]?adc|dwi|dti|diff[a-z]*|tracew?|bval[a-z]*|fmri|bold|asl|ktrans|"
+    r"flair|stir|locali[sz]er|scout|survey|ct|(?-i:CT[A-Z][a-z]+)|pet|map|"
     r"masks?|labels?|labelmap|seg|segmentation|semantic_lfov|roi"
 )
 _T1 = _words(r"t1w?|pd|vibe|lava|thrive")

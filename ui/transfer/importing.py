@@ -105,7 +105,7 @@ class ImportDialog(QDialog):
         info = case.entries[offer.series_id].info
         self.series = series_box([info, *case.companions(info)], info)
         self.table = Checklist("In the file", "Volume", "Import as")
-        self.table.setMinimumWidth(430)
+        self.table.setMinimumWidth(580)
         self.names: list[QComboBox] = []
         self.preview = Preview()
         self.notes, self.warning = label(kind="muted", wrap=True), label(kind="warning", wrap=True)
@@ -191,4 +191,6 @@ def _name_box(name: str) -> QComboBox:
     known = [display_name(term.name) for term in TERMS]
     box.addItems(known if term_for(name) else [display_name(name), *known])
     box.setCurrentText(display_name(canonical_name(name)))
+    if field := box.lineEdit():
+        field.setCursorPosition(0)
     return box

@@ -17,6 +17,7 @@ from pelvica.core.io import planning
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.io.planning import Planned
 from pelvica.core.progress import Progress
+from pelvica.ui.linking.links import registered
 from pelvica.ui.transfer.checklist import (
     Checklist,
     dialog_buttons,
@@ -94,11 +95,18 @@ class PlanningDialog(QDialog):
         self.axial.setVisible(is_oblique)
         is_copied = is_oblique and self.axial.isChecked()
         names = {info.id: series_name(info) for info in infos}
+        others = (info.id for info in infos if info.id != series_id)
+        links = {other: registered(self._case, other, series_id) for other in others}
 
         def propose(progress: Progress) -> Proposal:
             series = entry.load(progress)
             grid = planning.axial_grid(target.grid) if is_copied else target.grid
-            planned = planning.plan(structures, infos, target, grid)
+            moved = {
+                each.id: link.carry(target, (each,)).structures[0]
+                for each in structures
+                if (link := links.get(each.series_id))
+            }
+            planned = planning.plan(structures, infos, target, grid, moved)
             cells = [_cells(each, names[each.source.series_id]) for each in planned]
             return Proposal(series, series.volume(), grid, planned, cells)
 
@@ -136,7 +144,7 @@ def _cells(planned: Planned, source_name: str) -> tuple[str, ...]:
     is_resampled = not planned.source.grid.matches(planned.structure.grid)
     return (
         display_name(planned.source.name),
-        source_name if planned.is_carried else "",
+        (source_name + ", registered" * planned.is_registered) if planned.is_carried else "",
         f"{planned.source.volume_ml:.1f} mL",
         f"{planned.structure.volume_ml:.1f} mL",
         f"{planned.volume_change:+.1%}" if is_resampled else "",
@@ -145,8 +153,8 @@ def _cells(planned: Planned, source_name: str) -> tuple[str, ...]:
 
 def _warnings(planned: Sequence[Planned]) -> list[str]:
     lines = [f"{display_name(each.source.name)}: {each.doubt}." for each in planned if each.doubt]
-    if any(each.is_carried for each in planned):
-        advice = "Carried structures keep their patient coordinates. Organs move: check each one."
+    if any(each.is_carried and not each.is_registered for each in planned):
+        advice = "Organs move between series that are not registered: check each carried structure."
         return [advice, *lines]
     return lines
 

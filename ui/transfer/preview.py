@@ -14,6 +14,7 @@ from pelvica.core.imaging.resample import resample_linear, resample_nearest
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.contours.contour_set import to_rgb
+from pelvica.core.io.entry import auto_contrast
 from pelvica.ui.widgets import column, label, row
 
 _SIDE_PIXELS = 280  # a multiple of four, as QImage wants its rows
@@ -63,10 +64,9 @@ class Preview(QWidget):
             return
         side = slice(0, _SIDE_PIXELS)
         plane = self._plane.crop((slice(z, z + 1), side, side))
-        grey = resample_linear(self._image, plane, outside=0).values[0]
+        grey = resample_linear(self._image, plane, outside=np.nan).values[0]
         inside = resample_nearest(Volume(self._structure.grid, self._structure.mask), plane).values
-        black, white = np.percentile(grey, (1, 99.5))
-        level = np.clip(255 * (grey - black) / (white - black or 1), 0, 255).astype(np.uint8)
+        level = (255 * auto_contrast(grey)).astype(np.uint8)
         rgb = np.dstack([level] * 3)
         rgb[_border(inside[0])] = to_rgb(colour_of(self._structure))
         picture = QImage(rgb.data, _SIDE_PIXELS, _SIDE_PIXELS, QImage.Format.Format_RGB888)

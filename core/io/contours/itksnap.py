@@ -30,6 +30,8 @@ def read_descriptions(path: Path) -> Descriptions:
                     f"line {number} is not an ITK-SNAP label description",
                     'Write it like: 1 255 0 0 1 1 1 "Prostate"',
                 )
+        if not descriptions:
+            raise UnreadableError("describes no labels", "Save it from ITK-SNAP again")
     return descriptions
 
 

@@ -25,6 +25,7 @@ _ATTRIBUTES = {
     "ComplexImageComponent": (0x00089208, ""),
     "PatientName": (0x00100010, ""),
     "PatientID": (0x00100020, ""),
+    "ScanningSequence": (0x00180020, ""),
     "SequenceName": (0x00180024, ""),
     "SliceThickness": (0x00180050, ""),
     "RepetitionTime": (0x00180080, ""),

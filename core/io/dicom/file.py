@@ -14,6 +14,7 @@ _MAX_HEADER_BYTES = 2**29
 _PREAMBLE_BYTES = 132
 _BIG_ENDIAN, _DEFLATED = "1.2.840.10008.1.2.2", "1.2.840.10008.1.2.1.99"
 _DICOMDIR = "1.2.840.10008.1.3.10"
+_FIRST_GROUPS = b"\x02\x00", b"\x08\x00"
 _ITEM = b"\xfe\xff\x00\xe0"
 
 
@@ -43,7 +44,7 @@ def read_file(path: Path) -> DicomFile | None:
         size = os.fstat(stream.fileno()).st_size
         content = stream.read(_FIRST_READ_BYTES)
         start = _PREAMBLE_BYTES if content[128:132] == b"DICM" else 0
-        if not start and content[:2] not in (b"\x02\x00", b"\x08\x00"):
+        if not start and not _is_bare_data_set(content):
             return None
         while True:
             parser, syntax, is_cut = _parse(content, start)
@@ -51,8 +52,6 @@ def read_file(path: Path) -> DicomFile | None:
                 break
             if len(content := content + more) > _MAX_HEADER_BYTES:
                 raise ValueError("the header does not end")
-        if not start and "SOPInstanceUID" not in parser.top:
-            return None
         top = Attributes(parser.top, ">" if syntax == _BIG_ENDIAN else "<")
         has_pixels = parser.pixel_start >= 0
         is_raw = parser.pixel_length >= 0 and syntax != _DEFLATED
@@ -72,6 +71,14 @@ def read_file(path: Path) -> DicomFile | None:
         parser.pixel_start if has_pixels and parser.pixel_length < 0 else 0,
         is_cut,
     )
+
+
+def _is_bare_data_set(content: bytes) -> bool:
+    """Older archives leave out the preamble that marks a file as DICOM."""
+    try:
+        return content[:2] in _FIRST_GROUPS and "SOPInstanceUID" in _parse(content, 0)[0].top
+    except ValueError:
+        return False
 
 
 def _parse(content: bytes, start: int) -> tuple[Parser, str, bool]:

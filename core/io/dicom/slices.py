@@ -29,12 +29,13 @@ class Slice:
     @property
     def b_value(self) -> float | None:
         values = self.attributes
+        is_echo_planar = "EP" in values.text("ScanningSequence")  # GE reuses its tag otherwise
         named = re.search(r"ep_b(\d+)", values.text("SequenceName"))
         return (
             values.number("DiffusionBValue")
             or values.private("PHILIPS", "PhilipsBValue")
             or values.private("SIEMENS", "SiemensBValue")
-            or (values.private("GE", "GEBValue") or 0) % _GE_B_VALUE_FLAG
+            or is_echo_planar * (values.private("GE", "GEBValue") or 0) % _GE_B_VALUE_FLAG
             or (float(named[1]) if named else 0.0)
         )
 

@@ -60,17 +60,17 @@ def file_entry(header: Header) -> SeriesEntry:
 
 def group_frames(headers: Sequence[Header]) -> list[list[Header]]:
     """Runs of files that are one series' frames, and every other file by itself."""
-    numbered: defaultdict[tuple[object, str, str], list[tuple[int, Header]]] = defaultdict(list)
+    numbered: defaultdict[tuple[object, str, str], list[Header]] = defaultdict(list)
     groups = []
     for header in headers:
         found = _LAST_NUMBER.fullmatch(raster_stem(header.path))
         if found and header.frames == 1:
             place = header.path.parent, header.path.suffix
-            numbered[place, found[1], found[3]].append((int(found[2]), header))
+            numbered[place, found[1], found[3]].append(header)
         else:
             groups.append([header])
     for (_, prefix, _), members in numbered.items():
-        run = [header for _, header in sorted(members, key=lambda member: member[0])]
+        run = sorted(members, key=_number)
         groups += [run] if _are_frames(prefix, run) else [[header] for header in run]
     return groups
 
@@ -80,7 +80,7 @@ def frames_entry(headers: Sequence[Header]) -> SeriesEntry:
     if len(headers) == 1:
         return first
     folder = headers[0].path.parent
-    numbers = [int(re.findall(r"\d+", raster_stem(each.path))[-1]) for each in headers]
+    numbers = [_number(each) for each in headers]
     stamps = [metadata.read_sidecar(each).get("AcquisitionTime") for each in headers]
     with reading(folder, "a folder of frames"):
         require_frames(len(headers))
@@ -116,7 +116,13 @@ def _are_frames(prefix: str, run: Sequence[Header]) -> bool:
     folder = run[0].path.absolute().parent.name
     if _COUNTS_FRAMES.search(prefix) or sounds_dynamic(prefix) or sounds_dynamic(folder):
         return True
-    return len(run) >= 3 and not re.fullmatch(r"(images|labels)T[rs]", folder)
+    # Programs count frames from zero; people number a few patients from one.
+    is_machine_made = len(run) >= 10 or (len(run) >= 3 and _number(run[0]) == 0)
+    return is_machine_made and not re.fullmatch(r"(images|labels)T[rs]", folder)
+
+
+def _number(header: Header) -> int:
+    return int(re.findall(r"\d+", raster_stem(header.path))[-1])
 
 
 def _preview(header: Header) -> Volume:

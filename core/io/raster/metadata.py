@@ -23,6 +23,7 @@ _SECONDS_PER = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "min
 _SHORTEST_STEP_S = 0.2
 # Without a unit, a longer step is as likely to be in milliseconds.
 _LONGEST_BARE_STEP_S = 120
+_LATEST_S = 1e12  # anything larger is damage, and would overflow
 
 
 def series_fields(info: SeriesInfo) -> dict[str, str]:
@@ -108,13 +109,13 @@ def timing_of(header: Header, sidecar: Mapping[str, Any]) -> Timing:
         step, source = sidecar.get("RepetitionTime", 0), "the sidecar's RepetitionTime"
     if not _is_interval(step) or step == sidecar.get("RepetitionTimeExcitation"):
         return UNKNOWN
-    return from_first(np.arange(header.frames) * float(step), source)
+    return from_first((frame * float(step) for frame in range(header.frames)), source)
 
 
 def from_first(times_s: Iterable[float], source: str) -> Timing:
     """Times counted from the first; unknown unless they increase."""
     times = np.array(list(times_s), float)
-    if not np.isfinite(times).all() or not (np.diff(times) > 1e-5).all():
+    if not (np.abs(times) < _LATEST_S).all() or not (np.diff(times) > 1e-5).all():
         return UNKNOWN
     return tuple(np.round(times - times[0], 6).tolist()), source
 

@@ -164,11 +164,9 @@ def _affine(spec: dict[str, str], fields: dict[str, str], steps: list[Floats]) -
         ]
         affine[range(3), range(3)] = [*spacing, 1, 1, 1][:3]
         return affine
+    affine[:3, :3] = 0
     for axis, step in enumerate(steps):
         affine[:3, axis] = np.append(step, 0)[:3]
-    if len(steps) == 2:
-        normal = np.cross(affine[:3, 0], affine[:3, 1])
-        affine[:3, 2] = normal / (np.linalg.norm(normal) or 1)
     affine[:3, 3] = np.append(_vector(spec.get("spaceorigin", "0,0,0")), 0)[:3]
     words = spec.get("space", "").lower()
     space = "".join(word[:1] for word in words.split("-")) if "-" in words else words

@@ -36,8 +36,9 @@ def rows(case):
     return {each.name: each.mask.ravel().astype(int).tolist() for each in case.structures}
 
 
-def test_region_labels(tmp_path):
-    labels = {"background": 0, "Womb": [1, 2], "myoma": 2}
+@pytest.mark.parametrize("key_order", [1, -1])
+def test_region_labels(tmp_path, key_order):
+    labels = dict([("background", 0), ("Womb", [1, 2]), ("myoma", 2)][::key_order])
     dataset = read_dataset(
         nnunet(tmp_path, {"a": [0, 1, 2, 0]}, labels=labels, regions_class_order=[1, 2])
     )

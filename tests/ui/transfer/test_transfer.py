@@ -11,6 +11,9 @@ from pelvica.core.io import planning
 from pelvica.core.io.contours import Approval, read_contours, write_contours
 from pelvica.core.io.images import write_volume
 from pelvica.core.io.study import load_series, scan
+from pelvica.core.registration.deformation import Deformation
+from pelvica.core.registration.link import Link
+from pelvica.ui.linking.links import pair_of
 from tests.core.io.scanner import T2, every, numbered, write_classic
 from tests.core.io.shapes import block
 from tests.data import oblique_grid
@@ -163,6 +166,28 @@ def test_planning_shows_carried_structures_first_and_writes_one_file(user, study
     assert np.array_equal(found[0].mask, prostate.mask)
     assert pydicom.dcmread(path).ApprovalStatus == "UNAPPROVED"
     assert [each.name for each in user.session.document.unsaved] == ["tumour"]
+
+
+def test_planning_carries_through_a_registration(user, study, tmp_path):
+    tumour = draw(user, "tumour", DCE_GRID, "7")
+    t2, dce = study.choose("3").info, study.choose("7").info
+    shift = Deformation.identity(GRID)
+    shift.vectors_mm[0] = -3  # the DCE shows everything 3 mm further to the right
+    pair_of(user.session.case, "3", "7").registration = Link(t2, dce, shift)
+
+    def look(dialog):
+        user.wait()
+        assert dialog.table.item(0, 1).text() == "7 · vibe, registered"
+        user.press_button("Export…", dialog)
+
+    user.will_choose(path := tmp_path / "a.rtstruct.dcm")
+    user.in_next_dialog(look)
+    user.keys("Ctrl+Shift+E")
+    before, after = (
+        each.grid.to_patient(np.argwhere(each.mask).mean(axis=0)[::-1])
+        for each in (tumour, read_contours(path, t2)[0])
+    )
+    assert after[0] - before[0] == pytest.approx(3, abs=0.4)
 
 
 def test_an_oblique_series_can_go_as_an_axial_copy(user, study, tmp_path):

@@ -163,6 +163,19 @@ def test_numbered_files_are_frames_unless_they_count_patients(tmp_path, pattern,
     assert np.array_equal(np.concatenate([each.load().pixels for each in entries]), numbered(11))
 
 
+def test_a_few_files_numbered_from_one_are_not_frames(tmp_path):
+    for number in (1, 2, 3):
+        write_volume(Volume(GRID, numbered()[0]), tmp_path / f"good{number}.nii")
+    assert len(scan(tmp_path).entries) == 3
+
+
+@pytest.mark.parametrize("ending", ["nii", "nrrd", "mhd"])
+def test_a_2d_image_is_one_slice(tmp_path, ending):
+    sitk.WriteImage(sitk.GetImageFromArray(numbered()[0, 0] + 2), tmp_path / f"a.{ending}")
+    study = scan(tmp_path)
+    assert (study.choose(None).info.grid, study.notes) == (Grid((6, 5, 1)), ())
+
+
 def test_per_frame_files_take_their_times_from_sidecars(tmp_path):
     for number, time in enumerate(("23:59:55.5", "00:00:05.5")):
         write_volume(Volume(GRID, numbered(2)[number]), tmp_path / f"dyn{number}.nii")
