@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pelvica.core.imaging.arrays import Floats, Mask
+from pelvica.core.imaging.connected import label_regions
 from pelvica.core.imaging.filters import gaussian, largest_region
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.resample import resample_linear
@@ -92,13 +93,11 @@ class Finder:
 
     def _starts(self, structure: int, expected_mm: Floats | None) -> list[tuple[float, Volume]]:
         """The locator's likeliest regions, each with a prior weight from its size and place."""
-        from scipy import ndimage
-
         located = self._located[structure]
         chance = located.values
         if chance.max() < 0.1:
             return []
-        regions, count = ndimage.label(chance > 0.35 * chance.max())
+        regions, count = label_regions(chance > 0.35 * chance.max())
         if self.anatomy.in_pieces[structure]:
             return [(1.0, Volume(located.grid, chance * (regions > 0)))]
         masses = np.bincount(regions.ravel(), chance.ravel() ** 2, count + 1)[1:]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pelvica.core.imaging.arrays import Floats, Mask
 from pelvica.core.imaging.boxes import Box
+from pelvica.core.imaging.connected import label_regions
 from pelvica.core.imaging.filters import gaussian
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.resample import resample_linear
@@ -62,16 +63,14 @@ def level_of(
 
 def tidied(level: Volume, expected: Mask, in_pieces: bool) -> Volume:
     """Without stray islands, and without cavities where the structure is expected to be solid."""
-    from scipy import ndimage
-
     values = level.values.copy()
-    pieces, count = ndimage.label(values > 0)
+    pieces, count = label_regions(values > 0)
     if count > 1:
         sizes = np.bincount(pieces[pieces > 0])
         stray = sizes < sizes.max() * (_SMALLEST_PIECE if in_pieces else 1)
         stray[0] = False
         values[stray[pieces]] = -1
-    gaps, count = ndimage.label(values <= 0)
+    gaps, count = label_regions(values <= 0)
     if count > 1:
         cavity = np.bincount(gaps[~expected], minlength=count + 1) == 0
         cavity[0] = False

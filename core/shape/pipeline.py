@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -121,7 +121,10 @@ def refit(
             analysis.info.grid,
             np.ascontiguousarray(reading.frame.upright.restore(masks[index])),
             analysis.info.id,
-            origin=model.card.origin(outlines[index].confidence if index in outlines else 0.0),
+            origin=replace(
+                model.card.origin(outlines[index].confidence if index in outlines else 0.0),
+                settings=_described(analysis, settings.schedule, len(boundaries.get(index, ()))),
+            ),
         )
         for index, (name, label) in enumerate(model.card.labels.items())
     )
@@ -191,6 +194,18 @@ def _boundaries(
         distances = [np.linalg.norm(outlines[i].vertices - here, axis=1).min() for i in organs]
         owned[organs[int(np.argmin(distances))]].append(point)
     return {index: reading.frame.from_patient(each) for index, each in owned.items() if each}
+
+
+def _described(analysis: Analysis, schedule: Schedule, point_count: int) -> str:
+    """What differs from a plain run of the model."""
+    usual, weights = DEFAULTS.schedule, " ".join(f"{each:.2f}" for each in schedule.next_weights)
+    remarks = {
+        "with a small-field scan": analysis.detail,
+        f"stage weights {weights}": schedule.next_weights != usual.next_weights,
+        f"shape freedom {schedule.freedom:.1f}": schedule.freedom != usual.freedom,
+        f"boundary points: {point_count}": point_count,
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
 
 
 def _not_found(model: Model, verdicts: list[Verdict]) -> list[str]:

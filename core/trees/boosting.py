@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 
 from pelvica.core.imaging.arrays import Array, Floats, Ints
-from pelvica.core.parallel import parallel_ranges
+from pelvica.core.parallel import parallel_ranges, thread_count
 from pelvica.core.trees import _predict
 
+_ROWS_WORTH_THREADS = 100_000
 _ABSENT_SCORE = -30.0  # of a class that training never saw
 
 
@@ -77,6 +78,7 @@ def fit_trees(
 ) -> Trees:
     """Histogram gradient boosting on targets from 0 to `class_count` − 1; two must occur."""
     from sklearn.ensemble import HistGradientBoostingClassifier
+    from threadpoolctl import threadpool_limits
 
     booster = HistGradientBoostingClassifier(
         max_iter=rounds,
@@ -88,7 +90,10 @@ def fit_trees(
         max_bins=63,
         early_stopping=False,
         random_state=0,
-    ).fit(np.asarray(features, np.float32), np.asarray(targets, int), weights)
+    )
+    # OpenMP's threads spin while they wait for each other, which on a small table is all they do.
+    with threadpool_limits(thread_count() if len(targets) > _ROWS_WORTH_THREADS else 1, "openmp"):
+        booster.fit(np.asarray(features, np.float32), np.asarray(targets, int), weights)
     # With two classes only the second is scored. scikit-learn has no public view of its trees.
     scored = booster.classes_[-booster.n_trees_per_iteration_ :]
     baseline = np.full(max(class_count, scored[-1] + 1), _ABSENT_SCORE, np.float32)

@@ -95,6 +95,7 @@ class Contouring(QObject):
         track = self.track
         if track is None:
             raise InputError("Open a study first.")
+        track.case.require_models()
         series, detail = track.display.series, track.case.entries.get(detail_id or "")
 
         def work(progress: Progress) -> tuple[Analysis, Settings, Fit]:

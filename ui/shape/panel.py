@@ -4,44 +4,31 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
-from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import display_name, term_for
-from pelvica.core.imaging.series import Role, SeriesInfo
+from pelvica.core.imaging.series import Role
 from pelvica.core.imaging.structure import Structure
-from pelvica.ui import dialogs
 from pelvica.ui.adoption import adopt
+from pelvica.ui.model_choice import Choice, ModelChoice
 from pelvica.ui.shape.advanced import Advanced
 from pelvica.ui.shape.contouring import Contouring
 from pelvica.ui.widgets import button, column, holder, label
 
 if TYPE_CHECKING:
-    from pelvica.core.pipelines import Model
-    from pelvica.core.pipelines.shelf import Shelf
     from pelvica.ui.window import MainWindow
 
-_MODELS = {
-    "The model that suits the scan": None,
-    "Prostate and its zones": "prostate",
-    "Five organs (starter)": "pelvis-starter",
-}
+_MODELS = {"Prostate and its zones": "prostate", "Five organs (starter)": "pelvis-starter"}
 _ZONED = {"prostate", "central_gland"}
-_FROM_FILE = "From a file…"
 
 
 class ShapePanel(QWidget):
     def __init__(self, window: MainWindow, contouring: Contouring) -> None:
         super().__init__()
         self._window, self._session, self.contouring = window, window.session, contouring
-        self.models, self.details = _choice("Model"), _choice("Small-field scan")
-        for title, name in _MODELS.items():
-            self.models.addItem(title, name)
-        self.models.addItem(_FROM_FILE)
-        self.models.activated.connect(self._choose_model)
+        self.models, self.details = ModelChoice(self._session, _MODELS), Choice("Small-field scan")
         self._detail_row = holder(column(label("Prostate detail from", "muted"), self.details))
         tip = "Contour this series with the chosen model"
         self.start = button("Contour", self.contour, tip, primary=True)
@@ -75,7 +62,7 @@ class ShapePanel(QWidget):
     def contour(self) -> None:
         with self._session.reporting():
             if series := self._session.series:
-                model = partial(_model, self.models.currentData(), series.info, self._session.shelf)
+                model = self.models.loader(series.info)
                 self.contouring.contour(model, self.details.currentData())
 
     def _add_zone(self) -> None:
@@ -95,13 +82,6 @@ class ShapePanel(QWidget):
         run, document = self.contouring.run, self._session.document
         ids = run.ids if run else {}
         return {name: each for name in ids if (each := document.find(ids[name]))}
-
-    def _choose_model(self, index: int) -> None:
-        if index == self.models.count() - 1:
-            path = dialogs.choose_file(self, "Choose a model", "Pelvica models (*.pelvica)")
-            if path:
-                self.models.insertItem(index, path.name, path)
-            self.models.setCurrentIndex(index if path else 0)
 
     def _offer_details(self) -> None:
         """A large-field scan is refined on the same visit's small-field one, if there is one."""
@@ -126,20 +106,3 @@ class ShapePanel(QWidget):
         self._results.setVisible(bool(lines))
         self.notes.setText("\n\n".join(run.notes) if run else "")
         self.notes.setVisible(bool(self.notes.text()))
-
-
-def _choice(name: str) -> QComboBox:
-    """A list whose longest entry does not widen the panel."""
-    box = QComboBox(minimumContentsLength=12)
-    box.setAccessibleName(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
-
-
-def _model(chosen: Path | str | None, info: SeriesInfo, shelf: Shelf | None) -> Model:
-    from pelvica.core import pipelines
-
-    model = pipelines.load_model(chosen) if chosen else pipelines.model_for(info, shelf)
-    if model is None:
-        raise InputError("This series is not a T2, so no model suits it. Choose a T2, or a model.")
-    return model
