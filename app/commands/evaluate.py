@@ -44,10 +44,10 @@ def run(arguments: Namespace) -> None:
         check_report_path(path)
         require_output_file(path, arguments.force)
     evaluations = _cross_validate(arguments) if arguments.model is None else _score(arguments)
-    say(note for each in evaluations for note in each.notes)
-    print(json_text(evaluations) if arguments.json else summary_text(evaluations))
     for path in arguments.output:
         write_report(evaluations, path)
+    say(note for each in evaluations for note in each.notes)
+    print(json_text(evaluations) if arguments.json else summary_text(evaluations))
 
 
 def _score(arguments: Namespace) -> list[Evaluation]:

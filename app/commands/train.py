@@ -57,12 +57,12 @@ def run(arguments: Namespace) -> None:
     save_model(candidate.model, arguments.output)
     card = candidate.model.card
     say((*candidate.notes, *card.notes))
+    if arguments.adopt and shelf and role:
+        shelf.adopt(role, candidate.model)
+        say([f"{card.name} now contours each {role} in this workspace."])
     if candidate.evaluations:
         print(f"\n{summary_text(candidate.evaluations)}\n")
     print(f"{arguments.output}: {card.description}")
-    if arguments.adopt and shelf and role:
-        shelf.adopt(role, candidate.model)
-        print(f"{card.name} now contours each {role} in this workspace.")
 
 
 def _recipe(arguments: Namespace) -> Recipe:
