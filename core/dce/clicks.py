@@ -1,8 +1,9 @@
 """Segmenting a lesion from points in and round it, with no model.
 
 Tissue that gains at least half as much signal as the clicked lesion may belong to it. Heat then
-spreads from the clicks through the thick part of that tissue, and the lesion ends at the isotherm
-that is cheapest to cut for its size: at a neck, or where the curves change abruptly.
+spreads from a click through the thick part of that tissue, and the click's lump ends at the
+isotherm that is cheapest to cut for its size: at a neck, or where the curves change abruptly.
+Inside points add their lumps, and outside points take theirs away.
 """
 
 import numpy as np
@@ -16,14 +17,16 @@ from pelvica.core.imaging.arrays import Floats, Mask, Triple
 from pelvica.core.imaging.decision import Points
 from pelvica.core.imaging.filters import distance_to
 from pelvica.core.imaging.grid import Grid, nearest_index
+from pelvica.core.imaging.resample import sample
 from pelvica.core.imaging.volume import Volume
 
 THRESHOLD = 0.5
 _CLICK_MM = 3.0  # the radius that a click speaks for
+_SEED_MM = 4.0
 _WALL_MM = 2.5  # tissue with no voxel deeper than this is wall or vessel
 _LEAST_CONTRAST = 0.15  # in the units of Phases
-_SURFACE_COST = 0.02
-_DISTANCE_COST, _FAR_MM = 0.003, 40.0
+_LESION_MM, _CORRECTION_MM = 40.0, 14.0  # the reach of a click, and of one beside the contour
+_REACH_PER_DEPTH = 2.0  # an outside click removes more of a gland than of a wall
 
 
 def lesion_at(dynamic: Dynamic, points: Points) -> Volume | None:
@@ -35,33 +38,30 @@ def lesion_at(dynamic: Dynamic, points: Points) -> Volume | None:
 def grow_lesion(phases: Phases, points: Points) -> Volume | None:
     spacing = phases.grid.spacing_zyx
     inside = _marked(phases.grid, points.inside_mm, reach=np.inf)
-    outside = _marked(phases.grid, points.outside_mm, reach=1) & ~inside
-    to_inside, to_outside = distance_to(inside, spacing), distance_to(outside, spacing)
+    to_inside = distance_to(inside, spacing)
     likeness = _relative_gain(phases, inside, to_inside)
     if likeness is None:
         return None
     likeness[to_inside < _CLICK_MM] = likeness[to_inside < _CLICK_MM].clip(0.75)
-    likeness[(to_outside < _CLICK_MM) & (to_outside < to_inside)] = 0
     tissue = connected_to(likeness >= THRESHOLD, inside)
 
     box = box_round(tissue, 2)
-    phases, tissue, to_inside, to_outside = (
-        phases.crop(box),
-        tissue[box],
-        to_inside[box],
-        to_outside[box],
-    )
-    thick = (distance_to(~tissue, spacing) > _WALL_MM) | (tissue & (to_inside < _CLICK_MM + 1))
-    thick = connected_to(thick, inside[box])
+    phases, likeness = phases.crop(box), likeness[box].clip(0, 1)
+    tissue, inside, to_inside = tissue[box], inside[box], to_inside[box]
+    depth_mm = distance_to(~tissue, spacing)
+    thick = connected_to((depth_mm > _WALL_MM) | (tissue & (to_inside < _SEED_MM)), inside)
     core = np.zeros_like(thick)
-    core[thick] = _own_share(phases, thick, to_inside[thick], to_outside[thick])
-    to_core, to_rest = (
-        distance_to(core, spacing),
-        distance_to(thick & ~core | outside[box], spacing),
-    )
+    core[thick] = _own_nodes(phases, thick, depth_mm, points)
+
+    # The core takes back the shell that was too shallow, up to halfway to whatever is not its own.
+    outside = _marked(phases.grid, points.outside_mm, reach=1) & ~inside
+    to_core, to_rest = distance_to(core, spacing), distance_to(thick & ~core | outside, spacing)
     beyond_mm = np.maximum(to_core - _WALL_MM - 1.5, (to_core - to_rest) / 2 - 0.01)
-    belief = np.minimum(likeness[box], THRESHOLD - beyond_mm / 6).clip(0, 1)
-    return Volume(phases.grid, np.where(core, np.maximum(belief, likeness[box].clip(0, 1)), belief))
+    shell = np.minimum(likeness, THRESHOLD - beyond_mm / 6).clip(0)
+    belief = np.where(core, likeness, shell)
+    if outside.any():
+        belief[distance_to(outside, spacing) < np.minimum(_CLICK_MM, to_inside)] = 0
+    return Volume(phases.grid, belief)
 
 
 def _marked(grid: Grid, points_mm: tuple[Triple, ...], reach: float) -> Mask:
@@ -97,25 +97,37 @@ def _relative_gain(phases: Phases, inside: Mask, to_inside: Floats) -> Floats | 
     return relative
 
 
-def _own_share(phases: Phases, thick: Mask, to_inside: Floats, to_outside: Floats) -> Mask:
-    """Which voxels of the thick tissue belong with the inside points."""
-    baseline, *gains = phases.images
-    curves = np.stack(
-        [phases.smooth(baseline, 1.5)[thick], *(phases.smooth(g, 1)[thick] for g in gains)]
-    )
-    floor = 0.1 * max(np.median(curves[2]), _LEAST_CONTRAST)
-    graph = VoxelGraph.of(thick, np.log(np.maximum(curves, floor)), phases.grid.spacing_zyx)
-    sources = (to_inside < _CLICK_MM + 1) & (to_inside < to_outside)
-    sinks = (to_outside < 2 * _CLICK_MM) & (to_outside < to_inside)
-    heat = graph.heat(sources, sinks)
+def _own_nodes(phases: Phases, thick: Mask, depth_mm: Floats, points: Points) -> Mask:
+    """Which voxels of the thick tissue lie in an inside point's lump and in no outside point's."""
+    graph = VoxelGraph.of(thick, _log_curves(phases, thick), phases.grid.spacing_zyx)
+    nodes_mm = phases.grid.to_patient(np.argwhere(thick)[:, ::-1])
+    own, to_inside = np.zeros(len(nodes_mm), bool), np.full(len(nodes_mm), np.inf)
+    for point_mm in points.inside_mm:
+        apart_mm = np.linalg.norm(nodes_mm - point_mm, axis=1)
+        to_inside = np.minimum(to_inside, apart_mm)
+        if not own[apart_mm.argmin()]:
+            corrects = (apart_mm[own] < _CORRECTION_MM).any()
+            free, reach_mm = ~own, _CORRECTION_MM if corrects else _LESION_MM
+            seeds = apart_mm[free] <= max(_SEED_MM, apart_mm.min())
+            rest = graph.among(free)
+            own[free] = rest.lump(rest.heat(seeds, seeds), seeds, apart_mm[free] / reach_mm)
+
+    sinks, remoteness = np.zeros_like(own), np.full(len(own), np.inf)
+    for point_mm in points.outside_mm:
+        apart_mm = np.linalg.norm(nodes_mm - point_mm, axis=1)
+        radius_mm = max(_CLICK_MM, sample(Volume(phases.grid, depth_mm), [point_mm])[0])
+        sinks |= own & (apart_mm < np.minimum(to_inside, min(radius_mm, 2 * _CLICK_MM)))
+        remoteness = np.minimum(remoteness, apart_mm / (_REACH_PER_DEPTH * radius_mm))
     if sinks.any():
-        heat[graph.heat(sinks, sources) > heat] = -1
-    heat[sources] = np.inf
-    order = np.argsort(-heat, kind="stable")
-    burden = _SURFACE_COST * graph.exposure + _DISTANCE_COST * (to_inside / _FAR_MM) ** 4
-    cost = (graph.cuts(order) + np.cumsum(burden[order])) / np.sqrt(np.arange(len(order)) + 1)
-    most = np.count_nonzero(heat > -1)
-    fewest = min(3 * np.count_nonzero(sources), most) - 1
-    own = np.zeros(len(order), bool)
-    own[order[: fewest + cost[fewest:most].argmin() + 1]] = True
+        kept, sources, sinks = graph.among(own), ((to_inside < _SEED_MM) & ~sinks)[own], sinks[own]
+        cold, warm = (kept.heat(seeds, sinks | sources) for seeds in (sinks, sources))
+        own[own.copy()] = ~kept.lump(np.where(cold > warm, cold, -1), sinks, remoteness[own])
     return own
+
+
+def _log_curves(phases: Phases, voxels: Mask) -> Floats:
+    baseline, *gains = phases.images
+    smooth = phases.smooth(baseline, 1.5), *(phases.smooth(gain, 1) for gain in gains)
+    curves = np.stack([image[voxels] for image in smooth])
+    logs: Floats = np.log(np.maximum(curves, 0.1 * max(np.median(curves[2]), _LEAST_CONTRAST)))
+    return logs

@@ -8,9 +8,11 @@ import numpy as np
 
 from pelvica.core.imaging.arrays import Floats, Ints, Mask
 
-_EDGE_CONTRAST = 1.1
+_EDGE_CONTRAST = 1.3
 _LEAST_CONDUCTANCE = 0.003
-_DECAY_MM = 30.0
+_DECAY_MM = 80.0
+_SURFACE_COST, _DISTANCE_COST = 0.02, 0.004
+_SIZE_EXPONENT = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +43,20 @@ class VoxelGraph:
         joined = np.bincount(ends.ravel(), np.tile(length_mm**-2, 2), count)
         return cls(ends, likeness / length_mm**2, (2 / spacing_zyx**2).sum() - joined)
 
-    def heat(self, sources: Mask, sinks: Mask) -> Floats:
-        """The steady temperature with sources held near 1 and sinks near 0, while all cool."""
+    def among(self, kept: Mask) -> VoxelGraph:
+        """The graph of some of the nodes. Parting them from the others costs nothing."""
+        edges = kept[self.ends[0]] & kept[self.ends[1]]
+        renumbered = (np.cumsum(kept, dtype=np.int32) - 1)[self.ends[:, edges]]
+        return VoxelGraph(renumbered, self.conductance[edges], self.exposure[kept])
+
+    def heat(self, sources: Mask, held: Mask) -> Floats:
+        """The steady temperature as all nodes cool, with `held` ones near 0, or 1 if sources."""
         from scipy.sparse import csr_array
         from scipy.sparse.linalg import cg
 
         count, both_ways = len(self.exposure), np.tile(self.conductance, 2)
         rows, columns, own = self.ends.ravel(), self.ends[::-1].ravel(), np.arange(count)
-        diagonal = np.bincount(rows, both_ways, count) + _DECAY_MM**-2 + (sources | sinks)
+        diagonal = np.bincount(rows, both_ways, count) + _DECAY_MM**-2 + held
         # Scaled to a unit diagonal, conjugate gradients need far fewer steps.
         scale = diagonal**-0.5
         values = np.r_[-both_ways * scale[rows] * scale[columns], np.ones(count)]
@@ -56,7 +64,23 @@ class VoxelGraph:
         heat: Floats = scale * cg(system, scale * sources, rtol=1e-4, maxiter=400)[0]
         return heat
 
-    def cuts(self, order: Ints) -> Floats:
+    def lump(self, heat: Floats, seeds: Mask, remoteness: Floats) -> Mask:
+        """The seeds and the hottest nodes, up to the cheapest cut for their number.
+
+        Nodes cost dearly once their remoteness passes 1, and those of heat -1 are never taken.
+        """
+        order = np.argsort(np.where(seeds, -np.inf, -heat), kind="stable")
+        burden = _SURFACE_COST * self.exposure + _DISTANCE_COST * remoteness**4
+        cost = (self._cuts(order) + np.cumsum(burden[order])) / np.arange(
+            1, len(order) + 1
+        ) ** _SIZE_EXPONENT
+        most = np.count_nonzero(seeds | (heat > -1))
+        fewest = min(2 * np.count_nonzero(seeds), most) - 1
+        lump = np.zeros(len(order), bool)
+        lump[order[: fewest + cost[fewest:most].argmin() + 1]] = True
+        return lump
+
+    def _cuts(self, order: Ints) -> Floats:
         """For each k, the conductance between the first k + 1 nodes of `order` and the rest."""
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))

@@ -43,6 +43,8 @@ class Dynamic:
                 f"The series has {series.info.frames} frame(s), and enhancement curves need "
                 f"{FEWEST_FRAMES} or more. Choose the DCE series."
             )
+        if series.pixels.dtype.kind == "f" and not np.isfinite(series.pixels.sum(dtype=float)):
+            series = replace(series, pixels=np.nan_to_num(series.pixels, True, 0, 0, 0))
         body = body_grid(series)
         region = pelvic_region(body, series.grid)
         timing = detect_arrival(frame_times_s(series.info), _patch_curves(series))
@@ -90,7 +92,10 @@ class Dynamic:
         out = np.empty((len(weights), *box_shape(box)), np.float32)
 
         def mix_slice(z: int) -> None:
-            mixed = scaled @ _finite(frames[:, z]).reshape(len(frames), -1) + offset
+            mixed = (
+                scaled @ frames[:, z].astype(np.float32, order="C").reshape(len(frames), -1)
+                + offset
+            )
             out[:, z] = mixed.reshape(out[:, z].shape)
 
         parallel_map(mix_slice, range(out.shape[1]))
@@ -123,7 +128,7 @@ def _every(step_zyx_mm: ArrayLike, series: Series, box: Box) -> Floats:
     turn = Upright.of(series.grid.crop(box))
     steps = np.maximum(1, np.round(np.divide(step_zyx_mm, turn.grid.spacing_zyx))).astype(int)
     pixels = turn.view(series.pixels[:, *box])[:, *(slice(None, None, step) for step in steps)]
-    signal = _finite(pixels)
+    signal = pixels.astype(np.float32, order="C")
     signal *= series.scale
     signal += series.offset
     return signal
@@ -137,8 +142,3 @@ def _patch_curves(series: Series) -> Floats:
     level = max(float(curves.mean()), 1e-12)
     brightness = curves.mean(axis=0)
     return np.maximum(curves[:, brightness >= min(0.5 * level, brightness.max())], 0.1 * level)
-
-
-def _finite(pixels: Array) -> Floats:
-    values = pixels.astype(np.float32, order="C")
-    return np.nan_to_num(values, False, 0, 0, 0) if pixels.dtype.kind == "f" else values

@@ -44,7 +44,7 @@ class Peak:
     def percent_near(self, voxel_zyx: tuple[int, int, int]) -> float:
         """The median round a voxel, which its noise does not sway."""
         near = self.percent(grown(voxel_box(voxel_zyx), 1, self.gain.shape))
-        return float(np.median(np.nan_to_num(near)))
+        return float(np.median(near))
 
     def region_above(self, percent: float, box: Box, seed_zyx: tuple[int, int, int]) -> Mask:
         """The voxels of the box that enhance by `percent` or more and are connected to the seed.

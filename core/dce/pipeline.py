@@ -180,7 +180,7 @@ def _choose(
     if wanted_mm := settings.candidate_mm:
         return sorted(allowed, key=lambda candidate: math.dist(candidate.centre_mm, wanted_mm))[:1]
     assert analysis.evidence
-    least = min(threshold, analysis.evidence.LEAST_CONFIDENCE)
+    least = analysis.evidence.LEAST_CONFIDENCE * min(1, threshold / analysis.evidence.THRESHOLD)
     return [candidate for candidate in allowed[:1] if candidate.confidence >= least]
 
 

@@ -37,7 +37,7 @@ class RefinedEvidence(Evidence):
     """Beliefs keep their scale, so it may be that no region passes."""
 
     THRESHOLD = 0.5
-    LEAST_CONFIDENCE = 0.5
+    LEAST_CONFIDENCE = 0.55
 
     odds: Floats  # of each voxel, before the messages
     bulk: Floats  # the target's probability averaged over some millimetres

@@ -32,7 +32,7 @@ def body_grid(series: Series) -> Grid:
     """The upright grid of the box round the foreground, with every slice."""
     upright = Upright.of(series.grid)
     frames = upright.view(series.pixels[:: 1 + series.info.frames // 5])
-    slices = np.nan_to_num(frames[:, :: 1 + frames.shape[1] // 8].mean(axis=0, dtype=np.float32))
+    slices = frames[:, :: 1 + frames.shape[1] // 8].mean(axis=0, dtype=np.float32)
     # Suppressed fat falls under Otsu's level, but not under half of it.
     level = (otsu_threshold(slices[:, ::3, ::3]) + np.percentile(slices[:, ::3, ::3], 1)) / 2
     shadow = (slices > level).sum(axis=0)

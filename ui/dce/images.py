@@ -26,7 +26,7 @@ def derived_images(peak: Peak) -> tuple[Image, ...]:
         return mixed / floored(peak.baseline[box], dynamic)
 
     def from_zero(values: Floats) -> tuple[float, float]:
-        return 0, max(float(np.nanpercentile(values[:, ::3, ::3], 99.7)), 1e-6)
+        return 0, max(float(np.percentile(values[:, ::3, ::3], 99.7)), 1e-6)
 
     gains = from_zero(peak.gain[dynamic.region])
     percents = from_zero(peak.percent(dynamic.region))

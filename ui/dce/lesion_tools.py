@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -86,6 +87,10 @@ class ClickTool(ProposingTool):
 
     def options(self) -> list[QWidget]:
         return [self.threshold, self.volume, self.keep]
+
+    def activate(self) -> None:
+        # The solver takes as long to import as a click takes to answer.
+        self.session.jobs.start("", lambda _: import_module("scipy.sparse.linalg"))
 
     def drag(self, pointer: Pointer) -> Drag:
         study = self.studies.current

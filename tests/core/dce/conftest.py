@@ -3,9 +3,17 @@ import pytest
 
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.series import Role, Series, SeriesInfo
+from pelvica.core.parallel import threads
 from pelvica.core.phantom import dce_case
 
 TIMES_S = tuple(np.arange(16) * 12.0)
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On small tables and a busy machine, scikit-learn's threads only wait for each other."""
+    with threads(1):
+        yield
 
 
 @pytest.fixture(scope="package")

@@ -82,6 +82,14 @@ def test_storage_order_and_gain_do_not_matter(patient, starter, analysis):
     assert dice(mask, tumour_mask(analysis)) > 0.98
 
 
+def test_missing_values_do_not_spoil_motion_correction(starter):
+    case = dce_case(3, True, 3, frames=6)
+    pixels = case.series[0].pixels.astype(np.float32)
+    pixels[:, :, :10] = pixels[2, 20, 50, 60] = np.nan
+    (tumour,) = decide(analyse(replace(case.series[0], pixels=pixels), starter)).structures
+    assert dice(tumour.mask, case.structures[0].mask) > 0.6
+
+
 def test_three_uneven_frames_work_but_are_unlike_the_training_data(patient, starter):
     (series,), kept = patient.series, [0, 4, 11]
     info = replace(series.info, frames=3, times_s=tuple(np.take(series.info.times_s, kept)))
