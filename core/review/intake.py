@@ -155,7 +155,8 @@ class _Intake:
             insert(sql, "cases", facts)
         (case_id,) = sql.execute(query, facts).fetchone()
         taken = self._workspace.read_case(sql, case_id).links
-        numbered = (f"{link.id}-{n}" if n > 1 else link.id for n in count(1))
+        name = re.sub(r"\.\d+$", "", link.id) or link.id  # told it from other patients' series
+        numbered = (f"{name}-{n}" if n > 1 else name for n in count(1))
         link = replace(link, id=next(each for each in numbered if each not in taken))
         self._workspace.write_link(sql, case_id, link)
         self.outcome.new_series += 1

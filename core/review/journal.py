@@ -17,7 +17,7 @@ from typing import Any
 
 from pelvica.core.editing.edit import Edit, StructureChange, VoxelChange
 from pelvica.core.imaging.structure import Structure
-from pelvica.core.io.refusal import reading
+from pelvica.core.io.refusal import UnreadableError, reading
 from pelvica.core.review.database import BusyError, StorageError, explained
 from pelvica.core.review.links import Link
 from pelvica.core.review.packing import Grids, Packed, bytes_of, change_from, record_of, text_of
@@ -26,6 +26,7 @@ from pelvica.core.review.workspace import Seat
 
 SUFFIX = ".pelvica-edits"
 
+_FORMAT = 1
 _OPENING = """
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
@@ -99,6 +100,7 @@ def abandoned(folder: Path) -> Iterator[Journal]:
 
 def _header_text(work: Work) -> str:
     record = {
+        "format": _FORMAT,
         "title": work.title,
         "links": [link.record() for link in work.links],
         "start": [each.to_json() for each in work.start],
@@ -108,6 +110,8 @@ def _header_text(work: Work) -> str:
 
 
 def _work_from(work_id: str, record: dict[str, Any]) -> Work:
+    if record["format"] > _FORMAT:
+        raise UnreadableError("is from a newer Pelvica", "Update Pelvica to open it")
     links = tuple(Link.from_record(each, Path()) for each in record["links"])
     start = tuple(map(Packed.from_json, record["start"]))
     if home := record["home"]:

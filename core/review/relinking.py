@@ -17,21 +17,23 @@ from pelvica.core.review.versions import (
 )
 from pelvica.core.review.workspace import Workspace
 
+_UNLESS_RELINKED_MEANWHILE = """UPDATE series SET problem = ?, stamp = ?
+    WHERE case_id = ? AND id = ? AND folder = ? AND stamp = ?"""
+
 
 def check_images(workspace: Workspace, progress: Progress = SILENT) -> int:
     """Record which images are missing or have changed, and give their number."""
-    problems = 0
+    problems, news = 0, []
     for row in progress.each(workspace.database.rows("SELECT * FROM series"), "Checking images"):
         link = Link.from_record(dict(row), workspace.folder)
         problem = link.problem()
         stamp = link.stamp if problem else link.present_stamp() or ""
         problems += bool(problem)
         if (problem, stamp) != (row["problem"], link.stamp):
-            workspace.database.change(
-                "UPDATE series SET problem = ?, stamp = ? "
-                "WHERE case_id = ? AND id = ? AND folder = ? AND stamp = ?",
-                *(problem, stamp, row["case_id"], link.id, row["folder"], link.stamp),
-            )
+            news.append((problem, stamp, row["case_id"], link.id, row["folder"], link.stamp))
+    if news:
+        with workspace.database.writing() as sql:
+            sql.executemany(_UNLESS_RELINKED_MEANWHILE, news)
     return problems
 
 

@@ -1,6 +1,7 @@
 """Turning work into versions, whether its window is still there or has crashed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,12 +87,34 @@ def store(workspace: Workspace, work: Work, kind: Kind, note: str = "") -> Versi
 
 
 def recover(workspace: Workspace) -> list[Version]:
-    """Save what crashed windows left in their journals, and remove those."""
+    """Save what crashed windows left. A journal that cannot be saved stays, and is raised last."""
     recovered: list[Version] = []
+    failures = []
     for journal in abandoned(autosave_folder(workspace)):
-        recovered += filter(None, [salvage(workspace, journal)])
-        journal.delete()
+        try:
+            recovered += filter(None, [salvage(workspace, journal)])
+            journal.delete()
+        except InputError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
     return recovered
+
+
+def take_back(work: Work) -> Workspace | None:
+    """Store edits that were saved elsewhere in their workspace, if that can be done by now."""
+    if work.home is None:
+        return None
+    try:
+        workspace = Workspace.open(work.home.folder)
+        links = workspace.case(work.home.case_id).links.values()
+        if work.links[0].fingerprint not in [link.fingerprint for link in links]:
+            return None
+        with suppress(SupersededError):
+            store(workspace, work, Kind.RECOVERED)
+    except InputError:
+        return None
+    return workspace
 
 
 def salvage(workspace: Workspace, journal: Journal) -> Version | None:
@@ -111,7 +134,7 @@ def _changed_links(workspace: Workspace, work: Work, home: Home) -> list[Link]:
         old = known.get(link.id)
         if old is None:
             changed.append(link.sealed(link.entry().load()))
-        elif old.fingerprint != link.fingerprint and not old.grid.matches(link.grid):
+        elif not old.grid.matches(link.grid):
             raise InputError(f"{workspace.folder}: does not hold the images of these edits.")
         elif link.frame_interval_s != old.frame_interval_s:
             changed.append(replace(old, frame_interval_s=link.frame_interval_s))

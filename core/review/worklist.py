@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from pelvica.core.errors import InputError
 from pelvica.core.review.database import insert, now
+from pelvica.core.review.saving import autosave_folder
 from pelvica.core.review.versions import Kind
 from pelvica.core.review.workspace import Seat, Workspace
 
@@ -148,8 +149,9 @@ def remove_cases(workspace: Workspace, case_ids: Sequence[int]) -> None:
     """For a mistaken import. History is never removed, and images are never touched."""
     with workspace.database.writing() as sql:
         for case_id in case_ids:
-            if sql.execute("SELECT 1 FROM versions WHERE case_id = ?", [case_id]).fetchone():
-                raise InputError("A case with a history cannot be removed. Reject it instead.")
+            has_history = sql.execute("SELECT 1 FROM versions WHERE case_id = ?", [case_id])
+            if has_history.fetchone() or any(autosave_folder(workspace).glob(f"{case_id}-*")):
+                raise InputError("A case that is open or has a history stays. Reject it instead.")
             sql.execute("DELETE FROM cases WHERE id = ?", [case_id])
 
 

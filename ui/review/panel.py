@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -40,7 +41,7 @@ class ReviewPanel(QWidget):
         self._title, self._state = label(kind="strong", wrap=True), label(kind="muted", wrap=True)
         self.findings, self._all_clear = ShortList(6), label(kind="muted", wrap=True)
         self.comments = label(wrap=True)
-        self.new_comment = QLineEdit(placeholderText="Add a comment")
+        self.new_comment = _CommentField(placeholderText="Add a comment")
         self.history = HistorySection(self._session, self._sittings)
         self.ratings = RatingsSection(self._session, self._sittings)
         self._stored = holder(
@@ -136,6 +137,15 @@ class ReviewPanel(QWidget):
     def _show_comments(self, comments: list[Comment]) -> None:
         self.comments.setText("\n".join(f"{each.author}: {each.text}" for each in comments))
         self.comments.setVisible(bool(comments))
+
+
+class _CommentField(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """Enter ends the comment here, rather than applying a tool."""
+        if event.type() is QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
 
 
 def _comments(sitting: Sitting) -> list[Comment]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +14,7 @@ from pelvica.core.review.journal import SUFFIX, Journal, abandoned
 from pelvica.core.review.links import Link
 from pelvica.core.review.packing import unpack_all
 from pelvica.core.review.relinking import found_under
-from pelvica.core.review.saving import SupersededError, store
-from pelvica.core.review.versions import Kind
+from pelvica.core.review.saving import take_back
 from pelvica.core.review.work import Work
 from pelvica.core.review.workspace import Workspace
 from pelvica.ui import dialogs
@@ -117,18 +116,13 @@ def _taken_home(path: Path) -> tuple[Work, Workspace | None]:
         work = journal.read()
     if work is None:
         raise InputError(f"{path}: holds no edits. Choose another file.")
-    if work.home:
-        with suppress(InputError):
-            workspace = Workspace.open(work.home.folder)
-            with suppress(SupersededError):
-                store(workspace, work, Kind.RECOVERED)
-            return work, workspace
-    return work, None
+    return work, take_back(work)
 
 
 def _present(link: Link, moved_to: Path | None) -> Link:
-    if moved_to is None or link.present_stamp():
+    problem = link.problem()
+    if not problem:
         return link
-    if found := found_under(link, moved_to):
+    if found := moved_to and found_under(link, moved_to):
         return found
-    raise InputError(f"{moved_to}: does not hold {link.path.name}. Choose another folder.")
+    raise InputError(f"{link.path}: the {problem}. Put the original back, then recover again.")

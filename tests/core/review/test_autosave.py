@@ -1,13 +1,14 @@
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from pelvica.core.review.database import BusyError, StorageError
 from pelvica.core.review.journal import Journal
-from pelvica.core.review.saving import SupersededError, autosave_folder, recover, store
+from pelvica.core.review.saving import SupersededError, autosave_folder, recover, take_back
 from pelvica.core.review.versions import Kind
 from pelvica.core.review.worklist import add_comment, comments_on
 from pelvica.core.review.workspace import Seat, Workspace
@@ -97,7 +98,10 @@ def test_edits_that_cannot_be_autosaved_go_elsewhere_and_return_later(workspace,
     editor.paint(BUMP)
     editor.sitting.end()
     with closing(Journal(tmp_path / "rescued")) as journal:
-        version = store(workspace, journal.read(), Kind.RECOVERED)
+        work = journal.read()
+    assert take_back(replace(work, home=replace(work.home, case_id=2))) is None
+    assert take_back(work) == take_back(work) == workspace
+    (version,) = history(workspace)
     assert (masks(workspace, version)["prostate"] == mask_of(CUBE, BUMP)).all()
 
 
