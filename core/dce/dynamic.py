@@ -92,11 +92,8 @@ class Dynamic:
         out = np.empty((len(weights), *box_shape(box)), np.float32)
 
         def mix_slice(z: int) -> None:
-            mixed = (
-                scaled @ frames[:, z].astype(np.float32, order="C").reshape(len(frames), -1)
-                + offset
-            )
-            out[:, z] = mixed.reshape(out[:, z].shape)
+            curves = frames[:, z].astype(np.float32, order="C").reshape(len(frames), -1)
+            out[:, z] = (scaled @ curves + offset).reshape(out[:, z].shape)
 
         parallel_map(mix_slice, range(out.shape[1]))
         return out

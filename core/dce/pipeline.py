@@ -18,7 +18,7 @@ from pelvica.core.dce.timing import ASSUMED_DURATION_S
 from pelvica.core.dce.traits import differences, measure_traits
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.arrays import Mask, Triple
-from pelvica.core.imaging.boxes import Box, box_shape, grown
+from pelvica.core.imaging.boxes import Box, bounding_box, box_shape, enclosing, grown
 from pelvica.core.imaging.decision import NO_POINTS, Decision, Points
 from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.model_card import Method
@@ -90,19 +90,38 @@ def analyse(
     """Without a model, `decide` segments the lesion at its points from the study's own curves."""
     progress(0, "Finding the injection")
     dynamic = Dynamic.of(series)
-    region = region or dynamic.region
-    if model and min(box_shape(region)) < _NARROWEST_REGION:
-        raise InputError(
-            f"The region of interest is only {min(box_shape(region))} voxel(s) thick. "
-            "Widen it, or mark the lesion with an inside point."
-        )
-    if motion_correction:
-        dynamic, progress = dynamic.steadied(region, progress.part(0, 0.8)), progress.part(0.8, 1)
-    if model is None:
-        return Analysis(dynamic, region)
-    infer = paper.infer if model.card.method is Method.PAPER else refined.infer
-    unlike = differences(measure_traits(dynamic), model.trait_range)
-    return Analysis(dynamic, region, model, infer(dynamic, region, model, progress), unlike)
+
+    def within(box: Box, progress: Progress) -> Analysis:
+        if model and min(box_shape(box)) < _NARROWEST_REGION:
+            raise InputError(
+                f"The region of interest is only {min(box_shape(box))} voxel(s) thick. "
+                "Widen it, or mark the lesion with an inside point."
+            )
+        frames = dynamic
+        if motion_correction:
+            frames, progress = dynamic.steadied(box, progress.part(0, 0.8)), progress.part(0.8, 1)
+        if model is None:
+            return Analysis(frames, box)
+        infer = paper.infer if model.card.method is Method.PAPER else refined.infer
+        unlike = differences(measure_traits(frames), model.trait_range)
+        return Analysis(frames, box, model, infer(frames, box, model, progress), unlike)
+
+    analysis = within(region or dynamic.region, progress.part(0, 0.9))
+    if region is None and (wider := _region_that_holds(analysis)):
+        return within(wider, progress.part(0.9, 1))
+    return analysis
+
+
+def _region_that_holds(analysis: Analysis) -> Box | None:
+    """A wider region, if the default method's contour runs into this one's side."""
+    if not isinstance(analysis.evidence, refined.RefinedEvidence):
+        return None
+    grid, region = analysis.dynamic.series.grid, analysis.region
+    if tumour := bounding_box(decide(analysis).structures[0].mask):
+        near, far = (grown(tumour, mm / grid.spacing_zyx, grid.shape_zyx) for mm in (2, 30))
+        if enclosing([region, near]) != region:
+            return enclosing([region, far])
+    return None
 
 
 def candidates(analysis: Analysis, settings: Settings = DEFAULTS) -> list[Candidate]:

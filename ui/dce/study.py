@@ -65,7 +65,8 @@ class Study:
 
     @property
     def region(self) -> Box:
-        return self.dragged_region or self.dynamic.region
+        """The user's, or the one that the model ended with, or the automatic one."""
+        return self.dragged_region or (self.run.analysis if self.run else self.dynamic).region
 
     @property
     def motion(self) -> Motion | None:

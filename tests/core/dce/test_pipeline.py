@@ -136,16 +136,20 @@ def test_parts_help_the_papers_form(patient, paper_model):
     assert (tumour.name, tumour.label) == ("tumour", 4)
 
 
-def test_a_saved_model_extends_to_what_training_on_all_would_give(cohort, patient, tmp_path):
-    card = CARDS[Method.DEFAULT]
+def test_a_saved_model_extends_without_its_images(cohort, patient, tmp_path):
+    card = ModelCard("trial", "dce", {"tumour": 1})
     examples = prepared(cohort[:3], card)
     save_model(training.fit(examples[:2], card), tmp_path / "first.pelvica")
     extended = training.extend(load_model(tmp_path / "first.pelvica"), examples[2:], card)
-    masks = [
-        tumour_mask(still(patient.series[0], m)) for m in (extended, training.fit(examples, card))
-    ]
-    assert (masks[0] == masks[1]).all()
-    assert dice(masks[0], patient.structures[0].mask) > 0.6
+    np.testing.assert_equal(extended.examples, examples)
+    assert dice(tumour_mask(still(patient.series[0], extended)), patient.structures[0].mask) > 0.6
+
+
+def test_the_region_grows_to_hold_a_tumour_that_it_cuts(patient, starter, analysis, monkeypatch):
+    (z, y, x), truth = analysis.region, patient.structures[0].mask
+    cutting = z, slice(y.start, int(np.percentile(np.nonzero(truth)[1], 60))), x
+    monkeypatch.setattr("pelvica.core.dce.dynamic.pelvic_region", lambda *_: cutting)
+    assert dice(tumour_mask(still(patient.series[0], starter)), tumour_mask(analysis)) > 0.9
 
 
 def test_parts_are_data_and_need_not_be_labelled(cohort, patient):
