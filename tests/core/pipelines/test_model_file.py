@@ -1,9 +1,11 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pelvica.core.errors import InputError
+from pelvica.core.imaging.metrics import dice
 from pelvica.core.imaging.series import Role
 from pelvica.core.io.archive import read_archive, write_archive
 from pelvica.core.pipelines import Options, load_model, model_for, save_model, segment
@@ -22,6 +24,19 @@ def test_a_saved_model_gives_the_same_contours(tmp_path, model, case):
     assert loaded.card == model().card
     assert after.found
     assert np.array_equal(before.structures[0].mask, after.structures[0].mask)
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize(("kind", "case"), [("shape", t2), ("dce", dce)])
+def test_models_of_format_1_still_contour(kind, case, method):
+    """Users have files like these, so they are never made anew: a release must read them as is.
+
+    Each was trained on three phantoms, and its training samples were then cut to a few rows.
+    """
+    model = load_model(Path(__file__).with_name("format-1") / f"{kind}-{method}.pelvica")
+    found = segment(case(3).series[0], model, STILL).structures[0]
+    assert (model.card.method, len(model.card.patients)) == (method, 3)
+    assert dice(found.mask, case(3).structures[0].mask) > 0.7
 
 
 @pytest.mark.parametrize(
