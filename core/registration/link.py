@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pelvica.core.errors import InputError
+from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.arrays import Floats, Mask
 from pelvica.core.imaging.boxes import bounding_box
 from pelvica.core.imaging.decision import Decision
 from pelvica.core.imaging.grid import Grid
-from pelvica.core.imaging.series import SeriesInfo
+from pelvica.core.imaging.series import Role, SeriesInfo
 from pelvica.core.imaging.structure import State, Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.registration.deformation import Deformation
 
 _FIELD_MM = 4.0
-_NOTABLE_LOSS = 0.02
+_NOTABLE_LOSS, _NOTABLE_CHANGE = 0.02, 0.1
 _PROBED_VOXELS = 20_000
 
 
@@ -41,9 +43,6 @@ class Link:
                 "so their coordinates cannot be compared. Register them first."
             )
 
-    def other(self, series: SeriesInfo) -> SeriesInfo:
-        return self.moving if self._is_fixed(series) else self.fixed
-
     def points_on(self, target: SeriesInfo, points_mm: ArrayLike) -> Floats:
         """Where the anatomy at points of the other series lies in the target."""
         if self.deformation is None:
@@ -56,44 +55,39 @@ class Link:
         """An image of the other series on the target's grid, and zero where it has none."""
         return self._towards(target).pull(_with_empty_border(image), target.grid)
 
-    def carry(self, target: SeriesInfo, structures: tuple[Structure, ...]) -> Decision:
-        """Copies of the other series' structures on the target, with notes on what was cut off."""
-        carried, notes = [], []
-        for structure in structures:
-            mask = np.zeros(target.grid.shape_zyx, bool)
-            if box := bounding_box(structure.mask):
-                cropped = Volume(structure.grid, structure.mask).crop(box)
-                mask = self.image_on(target, cropped).values > 0.5
-                notes += self._losses(target, structure)
-            lost = structure.state is State.CONTOURED and box and not mask.any()
-            carried.append(
-                replace(
-                    structure,
-                    grid=target.grid,
-                    mask=mask,
-                    series_id=target.id,
-                    state=State.UNLABELLED if lost else structure.state,
-                    locked=False,
-                    id=uuid4().hex,
-                )
-            )
-        return Decision(tuple(carried), tuple(notes))
+    def carry(self, target: SeriesInfo, structures: Sequence[Structure]) -> Decision:
+        """Copies of the other series' structures on the target, with notes on what changed."""
+        carried = tuple(self._carried(target, structure) for structure in structures)
+        notes = map(partial(self._remark, target), structures, carried)
+        return Decision(carried, tuple(filter(None, notes)))
 
-    def _losses(self, target: SeriesInfo, structure: Structure) -> list[str]:
-        voxels = np.flatnonzero(structure.mask)
-        probed = np.unravel_index(
-            voxels[:: 1 + len(voxels) // _PROBED_VOXELS], structure.mask.shape
-        )
-        points_mm = self.points_on(target, structure.grid.to_patient(np.column_stack(probed[::-1])))
-        lost = 1 - _covers(target.grid, points_mm).mean()
-        if lost < _NOTABLE_LOSS:
-            return []
-        return [f"{lost:.0%} of {structure.name} lies outside series {target.id} and was cut off."]
+    def _carried(self, target: SeriesInfo, structure: Structure) -> Structure:
+        mask, state = np.zeros(target.grid.shape_zyx, bool), structure.state
+        if box := bounding_box(structure.mask):
+            cropped = Volume(structure.grid, structure.mask).crop(box)
+            mask = self.image_on(target, cropped).values > 0.5
+            state = state if mask.any() else State.UNLABELLED
+        fresh = replace(structure, id=uuid4().hex, locked=False, state=state)
+        return replace(fresh, grid=target.grid, mask=mask, series_id=target.id)
+
+    def _remark(self, target: SeriesInfo, before: Structure, after: Structure) -> str:
+        voxels, name = np.flatnonzero(before.mask), display_name(before.name)
+        if not voxels.size:
+            return ""
+        probed = np.unravel_index(voxels[:: 1 + voxels.size // _PROBED_VOXELS], before.mask.shape)
+        points_mm = self.points_on(target, before.grid.to_patient(np.column_stack(probed[::-1])))
+        if (lost := 1 - _covers(target.grid, points_mm).mean()) >= _NOTABLE_LOSS:
+            return f"{lost:.0%} of {name} lies outside series {target.id} and was cut off."
+        if abs(after.volume_ml / before.volume_ml - 1) >= _NOTABLE_CHANGE:
+            return f"{name} went from {before.volume_ml:.3g} to {after.volume_ml:.3g} mL; check it."
+        return ""
 
     def _is_fixed(self, series: SeriesInfo) -> bool:
-        if series not in (self.fixed, self.moving):
+        """Notes and timing may have changed since the link was made."""
+        given, fixed, moving = ((s.id, s.grid, s.files) for s in (series, self.fixed, self.moving))
+        if given not in (fixed, moving):
             raise ValueError(f"series {series.id} is not one of the linked two")
-        return series == self.fixed
+        return given == fixed
 
     def _towards(self, target: SeriesInfo) -> Deformation:
         """From the target's points to the other series', on the target's axes."""
@@ -110,6 +104,14 @@ class Link:
     def _from_moving(self) -> Deformation:
         assert self.deformation
         return self.deformation.inverse(self.moving.grid.with_spacing(_FIELD_MM))
+
+
+def partners(info: SeriesInfo, others: Iterable[SeriesInfo]) -> list[SeriesInfo]:
+    """The likeliest series to link to: a T2 for a DCE, small-field first, and else a DCE."""
+    wanted = (Role.SMALL_FIELD_T2, Role.LARGE_FIELD_T2) if info.is_dynamic else (Role.DCE,)
+    candidates = [other for other in others if other != info]
+    by_role = ([other for other in candidates if other.role is role] for role in wanted)
+    return next(filter(None, by_role), candidates)
 
 
 def require_one_patient(first: SeriesInfo, second: SeriesInfo) -> None:

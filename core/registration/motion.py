@@ -18,6 +18,7 @@ from pelvica.core.registration.demons import Demons, Level, pyramid
 from pelvica.core.registration.descriptors import normalised_gradients
 
 LEVELS = Level(5.6, 11.2, 5, 10), Level(2.8, 8.4, 6, 6), Level(1.6, 6.4, 4, 4.2)
+_NEGLIGIBLE_VOXELS = 0.3  # a frame that moved no further is not worth the blur of resampling
 _MARGIN_MM = 6  # so that tissue which has left the box can be fetched back
 
 
@@ -61,17 +62,22 @@ def correct_motion(series: Series, box: Box | None = None, progress: Progress = 
         for image, level in zip(reference, LEVELS, strict=True)
     ]
     pixels = np.empty((frames, *box_shape(box)), series.pixels.dtype)
-    started = count()
+    started, negligible_mm = count(), _NEGLIGIBLE_VOXELS * min(stages[-1].grid.spacing_mm)
+
+    def leave(frame: int) -> Deformation:
+        pixels[frame] = series.pixels[frame, *box]
+        return Deformation.identity(stages[-1].cells)
 
     def correct(frame: int) -> Deformation:
         progress(next(started) / frames, "Correcting motion")
         if frame == series.info.middle_frame:
-            pixels[frame] = series.pixels[frame, *box]
-            return Deformation.identity(stages[-1].cells)
+            return leave(frame)
         moving, deformation = image_of(frame), None
         for demons, image in zip(stages, pyramid(moving, LEVELS), strict=True):
             deformation = demons.refine(normalised_gradients(image), deformation)
         assert deformation
+        if np.linalg.norm(deformation.vectors_mm, axis=0).max() < negligible_mm:
+            return leave(frame)
         values = upright.restore(deformation.pull(moving, upright.grid).values)
         values = values[within(box, searched)]
         pixels[frame] = values if pixels.dtype.kind == "f" else np.rint(values)

@@ -18,7 +18,8 @@ from pelvica.core.registration.descriptors import VALID, agreement, self_similar
 from pelvica.core.registration.link import Link, require_one_patient, share_coordinates
 from pelvica.core.registration.rigid import best_shift_mm, fit_rigid, transformed
 
-LEVELS = Level(6.4, 12.8, 20, 12), Level(3.2, 9.6, 20, 8), Level(1.6, 6.4, 8, 6)
+LEVELS = Level(6.4, 12.8, 20, 12), Level(3.2, 9.6, 20, 7), Level(1.6, 6.4, 10, 5.3)
+_DARK_SHARE = 0.15  # of the mean signal; below it the logarithm would magnify noise
 _MARGIN_MM = 10
 _MOST_VOXELS = 1_200_000
 _LEAST_AGREEMENT = 0.12  # unrelated images reach 0.05 to 0.1
@@ -30,11 +31,16 @@ class RegistrationError(InputError):
 
 
 def register(fixed: Series, moving: Series, progress: Progress = SILENT) -> Link:
-    """Links a series, such as a T2, to another, such as a DCE, through their middle frames."""
+    """Links a series, such as a T2, to another, such as a DCE, through their middle frames.
+
+    If only one is dynamic, that one is held fixed; the link works both ways.
+    """
+    if moving.info.is_dynamic and not fixed.info.is_dynamic:
+        fixed, moving = moving, fixed
     require_one_patient(fixed.info, moving.info)
     progress(0, "Registering rigidly")
     names = f"Series {moving.info.id} could not be registered to series {fixed.info.id}"
-    fixed_image, moving_image = (_upright(series.volume()) for series in (fixed, moving))
+    fixed_image, moving_image = (_prepared(series.volume()) for series in (fixed, moving))
     start = np.eye(4)
     if not share_coordinates(fixed.info, moving.info):
         start[:3, 3] = _search(fixed_image, moving_image)
@@ -89,9 +95,11 @@ def fault_of(deformation: Deformation, before: float, after: float) -> str | Non
     return None
 
 
-def _upright(image: Volume) -> Volume:
+def _prepared(image: Volume) -> Volume:
+    """Upright and in logarithms, so that the edges of bright fat do not drown the organs'."""
     upright = Upright.of(image.grid)
-    return Volume(upright.grid, np.ascontiguousarray(upright.view(image.values)))
+    values = np.ascontiguousarray(upright.view(image.values)) - min(image.values.min(), 0)
+    return Volume(upright.grid, np.log1p(values / (_DARK_SHARE * values.mean() or 1)))
 
 
 def _moved(image: Volume, to_moving: Floats) -> Volume:

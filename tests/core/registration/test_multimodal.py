@@ -63,7 +63,7 @@ def test_what_lies_outside_the_other_series_is_reported(case):
     corner = np.zeros_like(bone.mask)
     corner[:2, :2, :2] = True
     carried = Link(small.info, large.info).carry(small.info, (bone, replace(bone, mask=corner)))
-    assert "of bone lies outside series 2" in carried.notes[0]
+    assert "of Bone lies outside series 2" in carried.notes[0]
     assert carried.notes[1].startswith("100%")
     assert [each.state for each in carried.structures] == [State.CONTOURED, State.UNLABELLED]
 

@@ -1,0 +1,1 @@
+"""Perfusion maps and figures of a DCE series and its structures."""
