@@ -6,6 +6,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.structure import MAX_STRUCTURES, Origin, Source
@@ -44,11 +45,11 @@ class ModelCard:
         return self.patient_hash(f"image:{fingerprint}")
 
     def has_seen(self, patient: str) -> bool:
-        return self.patient_hash(patient) in self.patients
+        return self.patient_hash(patient) in self._hashes
 
     def has_seen_image(self, fingerprint: str) -> bool:
         """True under any name or file format, which `has_seen` cannot tell."""
-        return self.image_hash(fingerprint) in self.images
+        return self.image_hash(fingerprint) in self._hashes
 
     def origin(self, confidence: float | None) -> Origin:
         return Origin(Source.AUTOMATIC, self.name, self.starter, confidence)
@@ -69,3 +70,7 @@ class ModelCard:
     def notes(self) -> tuple[str, ...]:
         """What to say wherever this model's results show."""
         return (f"{self.name} {STARTER_NOTE}",) if self.starter else ()
+
+    @cached_property
+    def _hashes(self) -> frozenset[str]:
+        return frozenset(self.patients + self.images)

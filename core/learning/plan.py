@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
 from pelvica.core.errors import InputError
@@ -44,10 +44,8 @@ class Plan:
     subset: str = ""  # the words that chose it
 
     @classmethod
-    def of(cls, records: Iterable[Record], selection: Selection) -> "Plan":
-        records = list(records)
-        cards = [card for card in (selection.extends, selection.current) if card]
-        known = patients_known_to(cards, records)
+    def of(cls, records: Sequence[Record], selection: Selection) -> "Plan":
+        known = _known(selection.reserved, records, selection)
         return cls(
             tuple(_place(each, selection, known) for each in records), selection.words.strip()
         )
@@ -69,23 +67,14 @@ def proposed_reserve(records: Sequence[Record], selection: Selection) -> frozens
 
     Their order is fixed, so much the same patients test one model after another.
     """
-    patients = Plan.of(records, replace(selection, extends=None)).cohort(Use.TRAIN).patients
-    patients.sort(key=lambda name: hashlib.sha256(name.encode()).digest())
-    known = patients_known_to(filter(None, (selection.extends, selection.current)), records)
+    eligible = {record.patient for record in records if not _obstacle(record, selection)}
+    patients = sorted(eligible, key=lambda name: hashlib.sha256(name.encode()).digest())
+    known = _known(eligible, records, selection)
     spare = max(0, len(patients) - (1 if selection.extends else _FEWEST_TO_TRAIN))
     first = patients[: min(spare, max(1, round(_RESERVED_SHARE * len(patients))))]
     unknown = [patient for patient in patients if patient not in known]
     # Where the models have seen them all, another stands in if that leaves one to train on.
     return frozenset(first) - known or frozenset(unknown[:-1][: min(spare, 1)])
-
-
-def patients_known_to(cards: Iterable[ModelCard], records: Sequence[Record]) -> set[str]:
-    return {
-        record.patient
-        for card in cards
-        for record in records
-        if card.has_seen(record.patient) or card.has_seen_image(record.fingerprint)
-    }
 
 
 def patients_named(names: Iterable[str], records: Sequence[Record]) -> frozenset[str]:
@@ -115,6 +104,17 @@ def sole_role(records: Sequence[Record], card: ModelCard | None = None) -> Role:
     return roles[0]
 
 
+def _known(patients: Collection[str], records: Sequence[Record], selection: Selection) -> set[str]:
+    """Those of the patients that either model has trained on, under this ID or another."""
+    return {
+        record.patient
+        for card in filter(None, (selection.extends, selection.current))
+        for record in records
+        if record.patient in patients
+        and (card.has_seen(record.patient) or card.has_seen_image(record.fingerprint))
+    }
+
+
 def _place(record: Record, selection: Selection, known: set[str]) -> Placement:
     if reason := _obstacle(record, selection):
         return Placement(record, Use.LEAVE_OUT, reason)
@@ -136,7 +136,8 @@ def _obstacle(record: Record, selection: Selection) -> str:
         return f"not a {selection.role}"
     if record.left_out:
         return record.left_out
-    if not _words(selection.words) <= _words(f"{record.id} {record.description} {record.keywords}"):
+    about = f"{record.id} {record.description} {record.keywords}"
+    if selection.words and not _words(selection.words) <= _words(about):
         return "not in the subset"
     return "excluded" if record.patient in selection.excluded else ""
 
