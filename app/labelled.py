@@ -8,7 +8,13 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Role
 from pelvica.core.io.dataset import read_dataset
 from pelvica.core.learning import Cohort, Record
-from pelvica.core.learning.plan import Plan, Selection, Use, patients_named, sole_role
+from pelvica.core.learning.plan import (
+    Selection,
+    eligible,
+    patients_named,
+    sole_role,
+    structures_named,
+)
 from pelvica.core.pipelines import Model
 from pelvica.core.pipelines.shelf import Shelf
 from pelvica.core.review.training import training_records
@@ -24,7 +30,7 @@ class Source(NamedTuple):
 
     @property
     def cohort(self) -> Cohort:
-        return Plan.of(self.records, self.selection).cohort(Use.TRAIN)
+        return eligible(self.records, self.selection)
 
 
 def add_case_arguments(parser: ArgumentParser) -> None:
@@ -37,6 +43,7 @@ def add_case_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("which cases").add_argument
     add("--exclude", metavar="PATIENT", action="append", default=[], help="may be repeated")
     add("--only", metavar="WORDS", default="", help="those whose name or comments hold these words")
+    add("--structures", metavar="A,B", default="", help="only these structures, in this order")
     add("--role", choices=_ROLES, help="in a workspace that has approved series of several kinds")
 
 
@@ -52,4 +59,9 @@ def open_source(arguments: Namespace, model: Model | None = None) -> Source:
     else:
         records, shelf = list(Cohort.of(read_dataset(arguments.source)).records), None
     excluded = patients_named(arguments.exclude, records)
-    return Source(records, Selection(role, arguments.only, excluded), shelf)
+    structures, labelled = structures_named(arguments.structures), Cohort(tuple(records)).labels
+    if unknown := [name for name in structures if name not in labelled]:
+        raise InputError(
+            f"{arguments.source}: has no {unknown[0]}. Choose from {', '.join(labelled)}."
+        )
+    return Source(records, Selection(role, arguments.only, excluded, structures=structures), shelf)

@@ -30,6 +30,16 @@ class Record:
     left_out: str = ""  # why it cannot be learnt from
     fingerprint: str = ""  # empty if not yet known
 
+    def with_only(self, names: Iterable[str]) -> Record:
+        """With those of the structures that it has, in that order."""
+        labels = {name: self.labels[name] for name in names if name in self.labels}
+
+        def load() -> Case:
+            case = self.load()
+            return replace(case, structures=tuple(s for s in case.structures if s.name in labels))
+
+        return replace(self, labels=labels, load=load)
+
 
 @dataclass(frozen=True, eq=False)
 class Cohort:

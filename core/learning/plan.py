@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from pelvica.core.errors import InputError
+from pelvica.core.imaging.anatomy import canonical_name
 from pelvica.core.imaging.model_card import ModelCard
 from pelvica.core.imaging.series import Role
 from pelvica.core.learning.cohort import Cohort, Record
@@ -29,6 +31,7 @@ class Selection:
     reserved: frozenset[str] = frozenset()  # patients
     extends: ModelCard | None = None
     current: ModelCard | None = None  # of the model that the new one will be measured against
+    structures: tuple[str, ...] = ()  # those to learn, in order; by default all
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +49,12 @@ class Plan:
     @classmethod
     def of(cls, records: Sequence[Record], selection: Selection) -> "Plan":
         known = _known(selection.reserved, records, selection)
-        return cls(
-            tuple(_place(each, selection, known) for each in records), selection.words.strip()
-        )
+        if selection.structures:
+            records = [record.with_only(selection.structures) for record in records]
+        placements = [_place(record, selection, known) for record in records]
+        if not selection.extends:
+            placements = _without_rare_structures(placements)
+        return cls(tuple(placements), selection.words.strip())
 
     def cohort(self, use: Use) -> Cohort:
         return Cohort(tuple(each.record for each in self.placements if each.use is use))
@@ -62,14 +68,21 @@ class Plan:
         )
 
 
+def eligible(records: Sequence[Record], selection: Selection) -> Cohort:
+    """The chosen cases, whether they would train or test, or are in a model already."""
+    chosen = (record for record in records if not _obstacle(record, selection))
+    names = selection.structures
+    return Cohort(tuple(record.with_only(names) if names else record for record in chosen))
+
+
 def proposed_reserve(records: Sequence[Record], selection: Selection) -> frozenset[str]:
     """The first fifth of the patients, less any that either model has trained on.
 
     Their order is fixed, so much the same patients test one model after another.
     """
-    eligible = {record.patient for record in records if not _obstacle(record, selection)}
-    patients = sorted(eligible, key=lambda name: hashlib.sha256(name.encode()).digest())
-    known = _known(eligible, records, selection)
+    patients = eligible(records, selection).patients
+    patients.sort(key=lambda name: hashlib.sha256(name.encode()).digest())
+    known = _known(set(patients), records, selection)
     spare = max(0, len(patients) - (1 if selection.extends else _FEWEST_TO_TRAIN))
     first = patients[: min(spare, max(1, round(_RESERVED_SHARE * len(patients))))]
     unknown = [patient for patient in patients if patient not in known]
@@ -87,6 +100,11 @@ def patients_named(names: Iterable[str], records: Sequence[Record]) -> frozenset
         raise InputError(
             f"There is no patient {unknown}. Check the spelling; `train --dry-run` lists them."
         ) from None
+
+
+def structures_named(text: str) -> tuple[str, ...]:
+    """From names parted by commas, in any known spelling."""
+    return tuple(canonical_name(name) for name in text.split(",") if name.strip())
 
 
 def sole_role(records: Sequence[Record], card: ModelCard | None = None) -> Role:
@@ -131,11 +149,30 @@ def _place(record: Record, selection: Selection, known: set[str]) -> Placement:
     return Placement(record, Use.TRAIN)
 
 
+def _without_rare_structures(placements: list[Placement]) -> list[Placement]:
+    """Nothing can be learnt from one case, and one stray structure must not stop a training."""
+    training = [each for each in placements if each.use is Use.TRAIN]
+    counts = Counter(name for each in training for name in each.record.labels)
+    rare = {name for name, count in counts.items() if count == 1}
+
+    def trimmed(placement: Placement) -> Placement:
+        labels = placement.record.labels
+        if placement.use is not Use.TRAIN or not rare & labels.keys():
+            return placement
+        record = placement.record.with_only(name for name in labels if name not in rare)
+        reason = f"no other case has {', '.join(name for name in labels if name in rare)}"
+        return Placement(record, Use.TRAIN if record.labels else Use.LEAVE_OUT, reason)
+
+    return [trimmed(each) for each in placements] if len(training) > 1 else placements
+
+
 def _obstacle(record: Record, selection: Selection) -> str:
     if selection.role not in (None, record.role):
         return f"not a {selection.role}"
     if record.left_out:
         return record.left_out
+    if selection.structures and not record.labels.keys() & selection.structures:
+        return "has none of the chosen structures"
     about = f"{record.id} {record.description} {record.keywords}"
     if selection.words and not _words(selection.words) <= _words(about):
         return "not in the subset"

@@ -15,7 +15,7 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.decision import NO_POINTS
 from pelvica.core.io.contours import FORMATS, contour_suffix
 from pelvica.core.parallel import thread_count, threads
-from pelvica.core.pipelines.choice import load_model
+from pelvica.core.pipelines.choice import BUNDLED, load_model
 from pelvica.core.pipelines.files import Outcome, Request, segment_file
 
 # One line for each output: a digest of what it was made from, and its outcome.
@@ -93,13 +93,16 @@ class Batch:
     def _work(self, tasks: list[Task]) -> Iterator[Result]:
         from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-        jobs = min(self.jobs, len(tasks))
+        request, jobs = self.request, min(self.jobs, len(tasks))
+        if request.model and request.model not in BUNDLED.values():
+            # A worker may have another working folder.
+            request = replace(request, model=str(Path(request.model).absolute()))
         threads_each = 1 if self.scheduler else max(1, thread_count() // jobs)
         with _cluster(self.scheduler) if self.scheduler else parallel_config(n_jobs=jobs):
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 yield from Parallel(return_as="generator_unordered", batch_size=1)(
-                    delayed(_attempt)(task, self.request, threads_each) for task in tasks
+                    delayed(_attempt)(task, request, threads_each) for task in tasks
                 )
             except TerminatedWorkerError as error:
                 raise InputError(
@@ -133,10 +136,7 @@ def _output_names(sources: Sequence[Path]) -> dict[Path, str]:
 
 
 def _stem(path: Path) -> str:
-    """Without its extension, or the channel number that nnU-Net adds to an image's name."""
-    if path.is_dir():
-        return path.name
-    return Path(path.name.removesuffix(".gz")).stem.removesuffix("_0000")
+    return path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
 
 
 def _attempt(task: Task, request: Request, threads_each: int) -> Result:

@@ -41,7 +41,7 @@ def segment_file(
 ) -> Outcome:
     model = load_model(request.model) if request.model else None
     study = scan(source)
-    entry = choose_series(study, request, model)
+    entry = _choose_series(study, request, model)
     if request.frame_interval_s is not None:
         entry = entry.with_frame_interval(request.frame_interval_s)
     options = request.options
@@ -50,7 +50,6 @@ def segment_file(
         detail = _preferred(scan(request.detail), None, _has_role(Role.SMALL_FIELD_T2))
         options = replace(options, detail=detail.load())
         require_not_source(output, detail.info.files)
-    require_not_source(output, entry.info.files)
     check_contour_path(output, entry.info)
     series = entry.load()
     try:
@@ -66,7 +65,7 @@ def segment_file(
     )
 
 
-def choose_series(study: Study, request: Request, model: Model | None) -> SeriesEntry:
+def _choose_series(study: Study, request: Request, model: Model | None) -> SeriesEntry:
     """The one series that best suits the model and the options. Several equals are refused."""
     points, kinds = request.options.points, {SHAPE, DCE}
     if model:

@@ -70,6 +70,7 @@ def test_leaving_one_out_writes_each_report(pelvica, dataset, tmp_path):
     [
         ("train DATA -o OUT --exclude nobody", "no patient 'nobody'"),
         ("train DATA -o OUT --only uterus", "no labelled case"),
+        ("train DATA -o OUT --structures tumour,uterus", "has no uterus"),
         ("train DATA -o OUT --extend nothing", "nothing: no such model"),
         ("train DATA -o DATA/dataset.json", "already exists"),
         ("train OUT -o OUT", "not found"),
@@ -114,7 +115,8 @@ def test_compare_pairs_by_name_or_by_value(pelvica, tmp_path):
 def test_an_exported_dataset_keeps_a_patients_visits_together(pelvica, tmp_path):
     cases = [replace(t2(seed), patient=name) for seed, name in enumerate("aba")]
     write_dataset(cases, tmp_path / "in")
-    pelvica("dataset", tmp_path / "in", "-o", tmp_path / "out")
+    pelvica("dataset", tmp_path / "in", "-o", tmp_path / "out", "--structures", "prostate")
+    assert read_dataset(tmp_path / "out").labels == {"prostate": 1}
     visits = {}
     for case in read_dataset(tmp_path / "out"):
         visits.setdefault(case.patient, set()).add(case.structures[0].mask.sum())

@@ -3,6 +3,7 @@
 import csv
 import shutil
 
+import numpy as np
 import pytest
 
 from pelvica.core.imaging.metrics import dice
@@ -123,3 +124,20 @@ def test_a_cohort_on_a_local_cluster(pelvica, folder):
         assert "2 contoured" in pelvica("segment", "p4", "p5", *words).out
         assert cluster.scheduler.n_tasks >= 2
     assert overlap("out/p5.nii.gz", t2(5)) > 0.75
+
+
+def test_boundary_points_draw_the_surface_to_them(pelvica, folder):
+    words = "segment", "p4", "-o", "out.nii", "--model", "quick.pelvica", "--force"
+    pelvica(*words)
+    before = read_contours("out.nii")[0]
+    voxels = np.argwhere(before.mask)
+    beyond_left = voxels[voxels[:, 2].argmax()] + (0, 0, 3)
+    pelvica(*words, "--boundary", *before.grid.to_patient(beyond_left[::-1]))
+    assert np.argwhere(read_contours("out.nii")[0].mask)[:, 2].max() >= beyond_left[2] - 1
+
+
+def test_another_patients_detail_scan_is_refused(refusal, folder):
+    for seed in (3, 4):
+        write_series(t2(seed).series[0], folder / f"dicom{seed}")
+    words = "segment", "dicom3", "--detail", "dicom4", "-o", "out.nii", "--model", "quick.pelvica"
+    assert "another patient" in refusal(*words)

@@ -12,7 +12,15 @@ from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.model_card import ModelCard
 from pelvica.core.imaging.series import Role
 from pelvica.core.learning import Cohort, Record
-from pelvica.core.learning.plan import Placement, Plan, Selection, Use, proposed_reserve
+from pelvica.core.learning.plan import (
+    Placement,
+    Plan,
+    Selection,
+    Use,
+    eligible,
+    proposed_reserve,
+    structures_named,
+)
 from pelvica.core.pipelines.choice import BUNDLED, path_in_use
 from pelvica.core.pipelines.model_file import read_card
 from pelvica.core.pipelines.shelf import Shelf
@@ -28,9 +36,12 @@ class PlanPage(QWidget):
         self._records, self._shelf = records, shelf
         self._cards: dict[Path | None, ModelCard] = {}
         self._chosen: dict[str, Use] = {}  # by patient, where the user has overruled the proposal
-        self.plan = Plan(())
+        self._selection, self.plan = Selection(), Plan(())
         self.roles, self.start = QComboBox(), QComboBox()
         self.subset = QLineEdit(placeholderText="All cases, or words such as female or TURP")
+        self.structures = QLineEdit(
+            placeholderText="All that are approved, or names parted by commas"
+        )
         self.in_use, self.summary = label(wrap=True), label(kind="strong")
         self.table = TextTable()
         self.use_buttons = {
@@ -45,12 +56,14 @@ class PlanPage(QWidget):
         form.addRow("In use", self.in_use)
         form.addRow("Start from", self.start)
         form.addRow("Subset", self.subset)
+        form.addRow("Structures", self.structures)
         selected = row(label("Selected patients", "muted"), *self.use_buttons.values(), None)
         self.setLayout(column(form, self.table, selected, self.summary))
         self.read_models()
         self.roles.activated.connect(self.read_models)
         self.start.activated.connect(self._replan)
         self.subset.textChanged.connect(self._replan)
+        self.structures.textChanged.connect(self._replan)
 
     @property
     def role(self) -> Role:
@@ -68,9 +81,7 @@ class PlanPage(QWidget):
 
     @property
     def approved(self) -> Cohort:
-        """The chosen cases, whether they would train or test, or are in a model already."""
-        selection = Selection(self.role, self.subset.text(), self._patients(Use.LEAVE_OUT))
-        return Plan.of(self._records, selection).cohort(Use.TRAIN)
+        return eligible(self._records, self._selection)
 
     def read_models(self) -> None:
         """After another role is chosen, or the model in use has changed."""
@@ -99,6 +110,7 @@ class PlanPage(QWidget):
             self.subset.text(),
             extends=self._cards.get(self.base_path),
             current=self._cards[self.current_path],
+            structures=structures_named(self.structures.text()),
         )
         reserved = proposed_reserve(self._records, selection) - self._chosen.keys()
         selection = replace(
@@ -107,7 +119,7 @@ class PlanPage(QWidget):
             reserved=reserved | self._patients(Use.RESERVE),
         )
         records = sorted(self._records, key=lambda r: (r.role is not self.role, bool(r.left_out)))
-        self.plan = Plan.of(records, selection)
+        self._selection, self.plan = selection, Plan.of(records, selection)
         self.table.show_rows(
             [
                 ("Case", "Series", "Approved structures", "Use", "Why"),

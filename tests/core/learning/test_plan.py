@@ -6,7 +6,14 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.model_card import ModelCard
 from pelvica.core.imaging.series import Role
 from pelvica.core.learning import Cohort, Record
-from pelvica.core.learning.plan import Plan, Selection, Use, patients_named, proposed_reserve
+from pelvica.core.learning.plan import (
+    Plan,
+    Selection,
+    Use,
+    patients_named,
+    proposed_reserve,
+    structures_named,
+)
 
 
 def record(patient, visit=0, **fields):
@@ -66,6 +73,20 @@ def test_extending_takes_new_visits_and_only_the_models_structures():
         (Use.TRAIN, ""),
         (Use.LEAVE_OUT, "old has no uterus"),
     ]
+
+
+def test_a_stray_structure_is_left_out_and_others_can_be_chosen():
+    usual = {"tumour": 1, "lumen": 2}
+    records = [record("a", labels=usual), record("b", labels=usual | {"note": 3})]
+    records.append(record("c", labels={"uterus": 4}))
+    assert fates(records)[1:] == [
+        (Use.TRAIN, "no other case has note"),
+        (Use.LEAVE_OUT, "no other case has uterus"),
+    ]
+    assert Plan.of(records, Selection()).cohort(Use.TRAIN).labels == usual
+    chosen = Plan.of(records, Selection(structures=structures_named("Lumen, GTVp")))
+    assert list(chosen.cohort(Use.TRAIN).labels) == ["lumen", "tumour"]
+    assert chosen.placements[2].reason == "has none of the chosen structures"
 
 
 def test_a_patient_that_trained_the_current_model_cannot_test_under_any_name():
