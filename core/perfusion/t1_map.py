@@ -44,7 +44,8 @@ class FlipAngleSet:
     @property
     def description(self) -> str:
         angles = ", ".join(f"{echo.flip_angle_degrees:g}°" for echo in self._sequences)
-        return f"flip angles {angles}; no B1 correction"
+        ids = ", ".join(each.info.id for each in self.series if each.info.modality)
+        return f"flip angles {angles}{f' of series {ids}' * bool(ids)}; no B1 correction"
 
     def t1_s(self, grid: Grid) -> Floats:
         """On any grid, by patient coordinates; NaN beyond the set and where it gives no T1."""

@@ -60,5 +60,9 @@ def self_similarity(image: Volume) -> Floats:
 def agreement(first: Floats, second: Floats) -> float:
     """The correlation of two descriptors where both hold: 1 if they are the same, 0 by chance."""
     shared = first[..., VALID] * second[..., VALID] > 0.5
-    f, m = first[shared][:, :VALID], second[shared][:, :VALID]
-    return float(np.vdot(f, m) / np.sqrt(np.vdot(f, f) * np.vdot(m, m) + 1e-12))
+    f, m = first[..., :VALID], second[..., :VALID]
+    fm, ff, mm = (
+        np.einsum("...c,...c", *pair).sum(dtype=float, where=shared)
+        for pair in ((f, m), (f, f), (m, m))
+    )
+    return float(fm / np.sqrt(ff * mm + 1e-12))

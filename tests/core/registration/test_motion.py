@@ -82,3 +82,11 @@ def test_it_can_be_cancelled(case, box):
 
     with pytest.raises(CancelledError):
         correct_motion(case.series[0], box, Progress(cancel))
+
+
+def test_frames_that_have_not_moved_or_show_nothing_are_left_as_scanned(case, box):
+    whole = case.series[0]
+    pixels = whole.pixels[:, *box].copy()
+    pixels[0] = np.random.default_rng(0).normal(200, 10, pixels[0].shape)
+    series = Series(replace(whole.info, grid=whole.grid.crop(box)), pixels)
+    assert np.array_equal(correct_motion(series).pixels, pixels)

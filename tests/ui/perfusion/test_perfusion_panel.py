@@ -66,8 +66,8 @@ def test_figures_follow_the_contour_the_model_and_the_artery(user, measured):
     QTest.keyClick(measured.form.source, Qt.Key.Key_End)
     assert median(user, measured, "delay") == pytest.approx(4, abs=0.5)
     assert "drawn artery" in measured.assumed.text()
-    for _ in range(2):
-        QTest.keyClick(measured.form.model, Qt.Key.Key_Down)
+    measured.form.model.setCurrentText("Patlak")
+    measured.form.model.activated.emit(measured.form.model.currentIndex())
     assert median(user, measured, "ktrans") < 0.2
     assert not measured.table.rows["ve"][1].isVisible()
 
