@@ -31,7 +31,7 @@ __all__ = ["Dataset", "is_dataset", "read_dataset", "write_dataset"]
 
 _HIPMRI_LABELS = {"body": 1, "bone": 2, "bladder": 3, "rectum": 4, "prostate": 5}
 _HIPMRI_FOLDERS = "semantic_MRs_anon", "semantic_labels_anon"
-VISIT_SUFFIX = re.compile(
+_VISIT_SUFFIX = re.compile(
     r"(?<=.)(?:[_-]|(?<=\d))(?:week|wk|visit|ses|session|tp|timepoint|fx|fraction|day)[_-]?\d+.*",
     re.IGNORECASE,
 )
@@ -239,7 +239,7 @@ def _paired(
     return tuple(
         CaseFiles(
             case,
-            str(facts.get(case, {}).get("patient") or VISIT_SUFFIX.sub("", case)),
+            str(facts.get(case, {}).get("patient") or _VISIT_SUFFIX.sub("", case)),
             images[case],
             labels[case],
             tuple(map(canonical_name, facts.get(case, {}).get("absent", ()))),

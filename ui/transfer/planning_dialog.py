@@ -91,9 +91,9 @@ class PlanningDialog(QDialog):
         display = self._case.displays.get(series_id)
         entry = SeriesEntry.of(display.series) if display else self._case.entries[series_id]
         target = entry.info
-        is_oblique = not planning.is_axial(target.grid)
-        self.axial.setVisible(is_oblique)
-        is_copied = is_oblique and self.axial.isChecked()
+        may_copy = not planning.is_axial(target.grid) and target.modality in ("", "MR")
+        self.axial.setVisible(may_copy)
+        is_copied = may_copy and self.axial.isChecked()
         names = {info.id: series_name(info) for info in infos}
         others = (info.id for info in infos if info.id != series_id)
         links = {other: registered(self._case, other, series_id) for other in others}

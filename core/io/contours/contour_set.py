@@ -48,7 +48,14 @@ class ContourSet:
             choices = chain((canonical_name(name), name), numbered)
             chosen.append(next(each for each in choices if each not in chosen))
         renamed = [replace(s, name=name) for s, name in zip(self.structures, chosen, strict=True)]
-        return tuple(_whole(each, renamed) if self.is_flat else each for each in renamed)
+        wholes = (_whole(each, renamed) if self.is_flat else each for each in renamed)
+        return tuple(map(_unlabelled_if_empty, wholes))
+
+
+def _unlabelled_if_empty(structure: Structure) -> Structure:
+    """An empty outline is no evidence that the patient lacks the structure."""
+    is_empty = structure.state is State.CONTOURED and not structure.mask.any()
+    return replace(structure, state=State.UNLABELLED) if is_empty else structure
 
 
 def _whole(outer: Structure, others: Sequence[Structure]) -> Structure:

@@ -69,12 +69,12 @@ def _changes(before: Structure, after: Structure, share_inside: float) -> list[s
     name = display_name(before.name)
     if share_inside < 1:
         return [f"{name}: {max(0.01, 1 - share_inside):.0%} lies outside this series ({volumes})."]
-    if not _shares_lattice(before.grid, after.grid):
+    if not shares_lattice(before.grid, after.grid):
         return [f"{name}: resampled from another grid by patient coordinates ({volumes})."]
     return []
 
 
-def _shares_lattice(one: Grid, other: Grid) -> bool:
+def shares_lattice(one: Grid, other: Grid) -> bool:
     """Whether the grids differ only by cropping, flips and the order of axes."""
     to_other = other.inverse_affine @ one.affine
     is_whole = np.allclose(to_other, to_other.round(), rtol=0, atol=0.01)

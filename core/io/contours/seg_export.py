@@ -22,7 +22,7 @@ from pelvica.core.io.contours.placing import on_series
 from pelvica.core.io.contours.seg import read_seg
 from pelvica.core.io.dicom import source
 from pelvica.core.io.dicom.file import read_file
-from pelvica.core.io.dicom.library import quietly, without_collection
+from pelvica.core.io.dicom.library import quietly
 from pelvica.core.io.dicom.slices import Slice
 from pelvica.core.io.refusal import reading, require_same
 
@@ -32,7 +32,6 @@ _TISSUE = Code("85756007", "SCT", "Tissue")
 _ALGORITHM_FAMILY = Code("123110", "DCM", "Artificial Intelligence")
 
 
-@without_collection()
 def write_seg(
     structures: Sequence[Structure], info: SeriesInfo, path: Path, approval: Approval | None
 ) -> None:

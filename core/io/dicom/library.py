@@ -1,6 +1,5 @@
 """Calling pydicom and highdicom without their warnings, which may quote a patient's details."""
 
-import gc
 import logging
 import warnings
 from collections.abc import Iterator
@@ -24,18 +23,6 @@ def quietly() -> Iterator[None]:
         yield
     except (BytesLengthException, InvalidDicomError, RuntimeError, StopIteration) as error:
         raise ValueError(type(error).__name__) from error
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """A large data set is so many objects that each garbage collection would stall the window."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_data_set(path: Path, *, pixels: bool) -> pydicom.Dataset:

@@ -120,6 +120,9 @@ def order_in_time(slices: Sequence[Slice], places: Ints) -> Ordering:
         ):
             raise _missing_slices()
         starts = values[numbers].min(axis=1)
+        # With no times to show it, a lost frame would shift all later ones once timing is entered.
+        if clock in _TEMPORAL_POSITIONS and len(set(np.diff(starts))) > 1:
+            raise UnreadableError("has a missing time point", "Copy the whole series again")
         times_s = tuple(np.round(starts - starts[0], 6).tolist())
         is_timed = clock.is_time and frames > 1
         return Ordering(numbers, times_s if is_timed else None, clock.name, leftover.size)

@@ -81,7 +81,7 @@ def test_none_found_is_an_empty_mask(tmp_path, t2, ending):
     empty = block("tumour", 1, t2.grid, (0, 0), (0, 0), (0, 0))
     write_contours([empty], t2, tmp_path / f"a.{ending}")
     (found,) = read_contours(tmp_path / f"a.{ending}", t2)
-    assert (found.name, found.mask.any()) == ("tumour", False)
+    assert (found.name, found.mask.any(), found.state) == ("tumour", False, State.UNLABELLED)
 
 
 def test_255_structures_fit(tmp_path, t2):

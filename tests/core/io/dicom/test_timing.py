@@ -106,6 +106,18 @@ def test_each_plane_lacking_another_frame_is_refused(tmp_path):
         scan(tmp_path)
 
 
+def test_a_whole_frame_may_be_missing_only_if_the_times_show_it(tmp_path):
+    def without_second(each):
+        return lambda frame, z: None if frame == 1 else each(frame, z)
+
+    write_classic(tmp_path / "a", PIXELS, without_second(every(5)))
+    assert load_series(tmp_path / "a").info.times_s == (0, 10, 15)
+    counted = without_second(lambda frame, z: {"TemporalPositionIdentifier": frame + 1})
+    write_classic(tmp_path / "b", PIXELS, counted)
+    with pytest.raises(InputError, match="missing time point"):
+        scan(tmp_path / "b")
+
+
 def write_one_series_each(folder, times_s, each=lambda frame, z: {}, **common):
     def own(frame, z):
         if (more := each(frame, z)) is None:
