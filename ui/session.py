@@ -92,13 +92,15 @@ class Session(QObject):
             self.document.on_voxels.remove(self._relay_voxels)
             self.document.on_structures.remove(self._relay_structures)
             self.document.on_edit.remove(self._relay_edit)
-        self.case, self.display, self.companion = case, None, None
+        left, self.case, self.display, self.companion = self.case, case, None, None
         if case:
             case.document.on_voxels.append(self._relay_voxels)
             case.document.on_structures.append(self._relay_structures)
             case.document.on_edit.append(self._relay_edit)
         self.case_changed.emit()
         self._activate(None)
+        if left:
+            left.cache.clear()  # its entries refer back to it, and would keep the pixels in memory
         if case:
             self.show_series(series_id or case.first_series_id)
 

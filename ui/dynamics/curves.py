@@ -75,7 +75,8 @@ class CurveFollower(QObject):
             signal.connect(self._cursor_soon)
         for signal in (session.structures_changed, session.series_changed, session.edited):
             signal.connect(lambda: self._structures.start())
-        session.picture_changed.connect(self._follow_correction)
+        for signal in (session.picture_changed, session.series_changed):
+            signal.connect(self._follow_correction)
 
     @property
     def _display(self) -> Display | None:
@@ -87,8 +88,9 @@ class CurveFollower(QObject):
             self._cursor.start()
 
     def _follow_correction(self) -> None:
-        if self._display and self._display.frames is not self._frames:
-            self._frames = self._display.frames
+        frames = self._display.frames if self._display else None
+        if frames is not self._frames:
+            self._frames = frames
             self._cursor.start()
             self._structures.start()
 
