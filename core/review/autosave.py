@@ -88,6 +88,8 @@ class Autosave:
 
     def stop(self, keep_journal: bool) -> None:
         with self._writing:
+            if self._stopped:
+                return
             if keep_journal:
                 self.flush()
             self._stopped = True

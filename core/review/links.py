@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -47,8 +47,9 @@ class Link:
     @classmethod
     def to(cls, info: SeriesInfo, source: Path | None = None) -> Link:
         """`source` is the path that was opened: a zip stands for the files unpacked from it."""
-        is_zip = source is not None and source.suffix.lower() == ".zip" and source.is_file()
-        files = [file.absolute() for file in ([source] if source and is_zip else info.files)]
+        files = [
+            file.absolute() for file in ([source] if source and _is_zip(source) else info.files)
+        ]
         folder = Path(os.path.commonpath({file.parent for file in files}))
         return cls(
             info.id,
@@ -95,13 +96,7 @@ class Link:
         return replace(self, grid=series.grid, fingerprint=fingerprint(series), stamp=stamp)
 
     def present_stamp(self) -> str | None:
-        """None if a file is gone."""
-        try:
-            found = [(self.folder / name).stat() for name in self.file_names]
-        except OSError:
-            return None
-        facts = [(status.st_size, status.st_mtime_ns) for status in found]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        return stamp_of(self.folder, self.file_names)
 
     def problem(self) -> Problem:
         """Reads the pixels only if the files' sizes or times have changed."""
@@ -126,8 +121,7 @@ class Link:
         if self.present_stamp() is None:
             raise self.refusal(Problem.MISSING)
         files = [self.folder / name for name in self.file_names]
-        is_single = len(files) == 1 and files[0].suffix.lower() in (".zip", ".nii", ".gz")
-        study = scan(files[0]) if is_single else scan_files(self.folder, files, SILENT)
+        study = scan(self.path) if _is_zip(self.path) else scan_files(self.folder, files, SILENT)
         found = max(study.entries, key=lambda entry: self._likeness(entry.info))
         if self.frame_interval_s:
             found = found.with_frame_interval(self.frame_interval_s)
@@ -147,8 +141,22 @@ class Link:
         return same_grid, info.description == self.description, info.id == self.id_in_files
 
 
+def stamp_of(folder: Path, file_names: Iterable[str]) -> str | None:
+    """Of the files' sizes and times; None if one is gone."""
+    try:
+        found = [(folder / name).stat() for name in file_names]
+    except OSError:
+        return None
+    facts = [(status.st_size, status.st_mtime_ns) for status in found]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
 def entered_interval_s(info: SeriesInfo) -> float | None:
     return info.times_s[1] if info.times_s and info.clock == _ENTERED else None
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

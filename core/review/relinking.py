@@ -1,12 +1,13 @@
 """Keeping a workspace's links to its images true."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pelvica.core.errors import InputError
 from pelvica.core.progress import SILENT, Progress
-from pelvica.core.review.links import Link, Problem
+from pelvica.core.review.links import Link, Problem, stamp_of
 from pelvica.core.review.versions import (
     Kind,
     Version,
@@ -25,9 +26,12 @@ def check_images(workspace: Workspace, progress: Progress = SILENT) -> int:
     """Record which images are missing or have changed, and give their number."""
     problems, news = 0, []
     for row in progress.each(workspace.database.rows("SELECT * FROM series"), "Checking images"):
+        stamp = stamp_of(workspace.folder / row["folder"], json.loads(row["file_names"]))
+        if stamp == row["stamp"] and not row["problem"]:
+            continue
         link = Link.from_record(dict(row), workspace.folder)
         problem = link.problem()
-        stamp = link.stamp if problem else link.present_stamp() or ""
+        stamp = link.stamp if problem else stamp
         problems += bool(problem)
         if (problem, stamp) != (row["problem"], link.stamp):
             news.append((problem, stamp, row["case_id"], link.id, row["folder"], link.stamp))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -34,6 +35,13 @@ _VERDICTS = (Kind.APPROVED, Kind.REJECTED)
 class SupersededError(InputError):
     """The work is safe in the history, but somebody else's version is the current one."""
 
+    def __init__(self, kept: Version, current: Version) -> None:
+        super().__init__(
+            f"{current.author} changed this case meanwhile, and that version stays the current "
+            "one. Yours is saved in the case's history, where you can compare or restore it."
+        )
+        self.kept = kept
+
 
 def autosave_folder(workspace: Workspace) -> Path:
     return workspace.folder / "autosave"
@@ -46,7 +54,7 @@ def store(workspace: Workspace, work: Work, kind: Kind, note: str = "") -> Versi
     """
     home = work.home
     assert home
-    structures, automatic = work.outcome()
+    structures, automatic = work.outcome
     links = _changed_links(workspace, work, home)
     with workspace.database.writing() as sql:
         for link in links:
@@ -60,10 +68,9 @@ def store(workspace: Workspace, work: Work, kind: Kind, note: str = "") -> Versi
         current = head(sql, home.case_id, home.seat.rater)
         is_superseded = not holds_no_work(current) and current != parent
         version = Version(home.case_id, kind, home.seat.name, home.seat.rater, id_of(parent))
-        automatic = _unrecorded(sql, home, automatic)
-        if automatic:
-            add_version(sql, replace(version, kind=Kind.AUTOMATIC, id=f"{version.id}a"), automatic)
-        baseline = {each.id: each for each in (*before, *automatic)}
+        if fresh := _unrecorded(sql, home, automatic):
+            add_version(sql, replace(version, kind=Kind.AUTOMATIC, id=uuid4().hex), fresh)
+        baseline = {each.id: each for each in (*automatic, *before, *fresh)}  # the last one counts
         query = "SELECT total(editing_s) FROM versions WHERE case_id = ? AND sitting = ?"
         (counted_s,) = sql.execute(query, [home.case_id, work.id]).fetchone()
         version = replace(
@@ -79,10 +86,7 @@ def store(workspace: Workspace, work: Work, kind: Kind, note: str = "") -> Versi
         if not is_superseded:
             make_current(sql, version)
     if current and is_superseded:
-        raise SupersededError(
-            f"{current.author} changed this case meanwhile, and that version stays the current "
-            "one. Yours is saved in the case's history, where you can compare or restore it."
-        )
+        raise SupersededError(version, current)
     return version
 
 
@@ -121,9 +125,8 @@ def salvage(workspace: Workspace, journal: Journal) -> Version | None:
     if work := journal.read():
         try:
             return store(workspace, work, Kind.RECOVERED)
-        except SupersededError:
-            with workspace.database.reading() as sql:
-                return latest(sql, "sitting = ?", work.id)
+        except SupersededError as error:
+            return error.kept
     return None
 
 

@@ -66,7 +66,7 @@ class Sitting:
 
     def approve(self, work: Work, displayed: Collection[str], confirmed: Collection[str]) -> None:
         """Both are structure ids. Whatever `doubts` names must be among the confirmed."""
-        structures, _ = work.outcome()
+        structures, _ = work.outcome
         require_approvable(structures)
         doubted = doubts(structures, displayed)
         for each in structures:
@@ -99,7 +99,7 @@ class Sitting:
     def _store(self, work: Work, kind: Kind, note: str) -> None:
         try:
             self.version = store(self.workspace, work, kind, note) or self.version
-        except SupersededError:
-            self._stored_edits = len(work.edits)  # it is in the history all the same
+        except SupersededError as error:
+            self.version, self._stored_edits = error.kept, len(work.edits)
             raise
         self._stored_edits = len(work.edits)

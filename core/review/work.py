@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
 from pelvica.core.editing.document import Document
 from pelvica.core.editing.edit import Edit, VoxelChange
+from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.structure import Source, State
 from pelvica.core.review.links import Link
-from pelvica.core.review.packing import Grids, Packed, record_of, unpack_all
+from pelvica.core.review.packing import Grids, Packed, record_of
 from pelvica.core.review.workspace import Seat
+
+_POINT = Grid((1, 1, 1))
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,15 @@ class Work:
     def grids(self) -> Grids:
         return {link.id: link.grid for link in self.links}
 
+    @cached_property
     def outcome(self) -> tuple[list[Packed], list[Packed]]:
         """The structures at the end, and the last result that a model gave for each on the way."""
-        if not self.edits:
-            return list(self.start), []
-        document = Document(unpack_all(self.start, self.grids))
+        touched = {structure_id for edit in self.edits for structure_id in _touched(edit)}
+        # The others only hold their places, so they need no voxels.
+        document = Document(
+            each.unpack(self.grids[each.series_id]) if each.id in touched else each.hollow(_POINT)
+            for each in self.start
+        )
         voxels = {each.id: each.voxels for each in self.start}
         automatic: dict[str, Packed] = {}
         for edit in self.edits:

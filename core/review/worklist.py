@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from pelvica.core.errors import InputError
+from pelvica.core.imaging.series import Role
 from pelvica.core.review.database import insert, now
 from pelvica.core.review.saving import autosave_folder
 from pelvica.core.review.versions import Kind
@@ -58,9 +59,9 @@ _ROWS = """
             LEFT JOIN versions ON versions.id = version
             WHERE assignments.case_id = cases.id AND :rater = '')
     FROM cases
-    JOIN (SELECT case_id, group_concat(DISTINCT role) AS roles, max(problem) AS series_problem,
-        max(simulated) AS simulated FROM series GROUP BY case_id)
-        AS images ON images.case_id = cases.id
+    JOIN (SELECT case_id, group_concat(DISTINCT nullif(role, 'other')) AS roles,
+        max(problem) AS series_problem, max(simulated) AS simulated
+        FROM series GROUP BY case_id) AS images ON images.case_id = cases.id
     LEFT JOIN versions AS head
         ON head.id = (SELECT version FROM heads WHERE case_id = cases.id AND rater = :rater)
     WHERE :rater = '' OR cases.id IN (SELECT case_id FROM assignments WHERE rater = :rater)
@@ -174,7 +175,7 @@ def _row(*columns: Any) -> Row:
         visit,
         status,
         confidence,
-        roles.replace(",", ", "),
+        roles.replace(",", ", ") if roles else Role.OTHER,
         author or "",
         changed or "",
         " · ".join(filter(None, (reason, comments))),

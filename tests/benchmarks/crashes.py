@@ -51,7 +51,7 @@ def crash_repeatedly(folder, kills):
         found = {"workspace": _digest(masks(workspace, version).values() if version else [])}
         for journal in abandoned(folder / "alone"):
             if work := journal.read():
-                found["alone"] = _digest(s.mask for s in unpack_all(work.outcome()[0], work.grids))
+                found["alone"] = _digest(s.mask for s in unpack_all(work.outcome[0], work.grids))
             journal.delete()
         for digest in (found["workspace"], found.get("alone", states[0][1])):
             lost_s = _oldest_loss_s(states, digest, killed_at)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit
 
 from pelvica.core.errors import InputError
 from pelvica.core.io.contours import FORMATS
+from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.progress import Progress
 from pelvica.core.review import worklist
-from pelvica.core.review.intake import Admitted, Found, Proposal, admit, propose
 from pelvica.core.review.relinking import accept_changes, relink
 from pelvica.core.review.workspace import Workspace, is_workspace
 from pelvica.ui import dialogs
@@ -22,6 +22,7 @@ from pelvica.ui.widgets import label
 
 if TYPE_CHECKING:
     from pelvica.core.review.export import Exported
+    from pelvica.core.review.intake import Admitted, Found, Proposal
     from pelvica.ui.window import MainWindow
 
 _EXPORT_FORMATS = (".nii.gz", ".seg.nrrd", ".nrrd", ".mha", ".seg.dcm", ".rtstruct.dcm")
@@ -41,12 +42,16 @@ class CaseActions:
             self._desk.open(lambda _: Workspace.create(folder))
 
     def import_cases(self) -> None:
+        from pelvica.core.review.intake import propose
+
         title = "Choose a folder of studies, or an nnU-Net dataset"
         if path := dialogs.choose_folder(self._window, title):
             self._desk.run("Looking for series", lambda _, step: propose(path, step), self._admit)
 
     def join(self) -> None:
         """Add the study that is open on its own, with its contours, to a workspace."""
+        from pelvica.core.review.intake import Admitted, Found, Proposal, admit
+
         case, workspace, author = self._session.case, self._desk.workspace, self._desk.seat.name
         title = "Choose a workspace, or an empty folder for a new one"
         folder = workspace.folder if workspace else dialogs.choose_folder(self._window, title)
@@ -58,7 +63,7 @@ class CaseActions:
         revisions = document.revisions(document.structures)
         proposals = [
             Proposal.of(
-                entry,
+                SeriesEntry.of(shown.series) if (shown := case.displays.get(series_id)) else entry,
                 case.sources.get(series_id, entry.info.files[0]),
                 [each.snapshot() for each in document.on_series(series_id)],
             )
@@ -155,6 +160,8 @@ class CaseActions:
         return (dialog.model.proposals, *choices) if accepted else None
 
     def _admit(self, found: Found) -> None:
+        from pelvica.core.review.intake import admit
+
         if not (answer := self._checked(found, self._desk.may_see_all)):
             return
         (proposals, wants_contours, are_approved), author = answer, self._desk.seat.name

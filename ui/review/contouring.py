@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
+from pelvica.core.imaging.structure import Structure
 from pelvica.core.parallel import thread_count, threads
 from pelvica.core.progress import Progress
-from pelvica.core.review.versions import holds_no_work
+from pelvica.core.review.comparing import restore
+from pelvica.core.review.packing import unpack_all
+from pelvica.core.review.versions import head, holds_no_work, structures_of
 from pelvica.core.review.workspace import Workspace
 from pelvica.ui.jobs import Job
 from pelvica.ui.review.desk import Desk
@@ -87,11 +90,24 @@ class Contouring(QObject):
 
     def _show(self, case_id: int) -> None:
         self._desk.refresh()
-        sitting = self._sittings.current
-        if not (sitting and sitting.case.id == case_id):
+        sitting, case = self._sittings.current, self._session.case
+        if not (sitting and case and sitting.case.id == case_id):
             return
-        if holds_no_work(sitting.version) and not sitting.autosave.work.edits:
-            self._sittings.open(case_id)
-        else:
+
+        def read(progress: Progress) -> list[Structure]:
+            with sitting.workspace.database.reading() as sql:
+                version = head(sql, case_id)
+                is_new = version != sitting.version and holds_no_work(version)
+                return unpack_all(structures_of(sql, version) if is_new else (), sitting.case.grids)
+
+        def take(results: list[Structure]) -> None:
+            is_untouched = not (sitting.autosave.work.edits or case.document.unsaved)
+            if results and is_untouched:
+                restore(case.document, results, case.entries, "Contour automatically")
+                case.ghosts = {each.id: each for each in results}
+                case.displayed.clear()
+            else:
+                self._session.noted.emit("The queue has been through this case: see its History.")
             self._sittings.changed.emit()
-            self._session.noted.emit("The queue has reached this case: see its History.")
+
+        self._session.jobs.start("", read, take)

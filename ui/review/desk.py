@@ -53,9 +53,7 @@ class Desk(QObject):
 
     @property
     def shelf(self) -> Shelf | None:
-        from pelvica.core.pipelines.shelf import Shelf
-
-        return Shelf(self.workspace.folder) if self.workspace else None
+        return self._session.shelf
 
     def open(
         self, find: Callable[[Progress], Workspace], then: Callable[[], object] | None = None
@@ -137,6 +135,7 @@ class Desk(QObject):
         for key in (_LISTING, _CHECKING):
             self._session.jobs.cancel(key)
         self.workspace, self.seat, self.rows = workspace, seat, rows
+        self._session.shelf = _shelf_of(workspace) if workspace else None
         self.changed.emit()
         self.rows_changed.emit()
         return True
@@ -169,6 +168,12 @@ def _recover(workspace: Workspace) -> str:
     if not versions:
         return ""
     return f"Unsaved edits were recovered after a crash. Cases now in review: {len(versions)}."
+
+
+def _shelf_of(workspace: Workspace) -> Shelf:
+    from pelvica.core.pipelines.shelf import Shelf
+
+    return Shelf(workspace.folder)
 
 
 def _login_name() -> str:

@@ -46,11 +46,14 @@ class ImportDialog(QDialog):
         self.summary, notes = label(kind="strong"), ElidedLabel("warning")
         notes.show_text(" ".join(found.notes))
         self._import = button("Import", self.accept, primary=True)
+        cancel = button("Cancel", self.reject)
+        for each in (self._import, cancel):
+            each.setAutoDefault(False)  # Enter ends the editing of a cell, and no more
         hint = (
             "Series with the same patient and visit become one case. Click a selected cell to "
             "correct it; the change goes to every selected row. The images stay where they are."
         )
-        foot = row(self.contour, self.approve, None, button("Cancel", self.reject), self._import)
+        foot = row(self.contour, self.approve, None, cancel, self._import)
         self.setLayout(
             column(self.summary, label(hint, "muted", True), table, notes, foot, margin=14)
         )

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from pelvica.core.progress import Progress
 from pelvica.core.review.sitting import Sitting
+from pelvica.core.review.versions import Kind
 from pelvica.core.review.worklist import Comment, Status, add_comment, comments_on, status_of
 from pelvica.core.review.workspace import Workspace
 from pelvica.ui.review.actions import Actions
@@ -105,7 +106,9 @@ class ReviewPanel(QWidget):
             hidden = "the other raters" + ("" if assignment.sees_model else " and the model")
             word = "Finished" if status is Status.APPROVED else "Rating"
             return f"{word}, blind", f"You are rating as {name}, blind to {hidden}."
-        return status.capitalize(), f"{past}You sign as {name}."
+        is_telling = version and version.kind in (Kind.AUTOMATIC, Kind.REJECTED) and version.note
+        note = f"\n{version.note}" if version and is_telling else ""
+        return status.capitalize(), f"{past}You sign as {name}.{note}"
 
     def _show_findings(self) -> None:
         findings = self._checker.findings

@@ -84,7 +84,7 @@ class Recovery:
             case.sources = {link.id: link.path for link in links}
             for edit in progress.each(work.edits, "Replaying edits"):
                 case.document.apply(edit)
-            automatic = unpack_all(work.outcome()[1], work.grids)
+            automatic = unpack_all(work.outcome[1], work.grids)
             case.ghosts = {each.id: each for each in automatic}
             return case, Work(work.title, links, work.start, None, work.edits, work.seconds)
 

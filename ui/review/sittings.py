@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from pelvica.core.editing.document import Document
 from pelvica.core.errors import InputError
 from pelvica.core.progress import Progress
 from pelvica.core.review.database import BusyError
 from pelvica.core.review.saving import SupersededError
 from pelvica.core.review.sitting import Sitting
 from pelvica.core.review.work import Work
+from pelvica.core.review.workspace import Seat, Workspace
 from pelvica.ui import dialogs
 from pelvica.ui.jobs import Job
 from pelvica.ui.open_case import OpenCase
@@ -39,36 +42,27 @@ class Sittings(QObject):
         self._case: OpenCase | None = None
         self._shown: Images | None = None
         self._ahead: Images | None = None
+        self._begun: list[Sitting] = []
         self._storing: Job[Any] | None = None
         window.opener.guards.append(self._may_leave)
         self._session.case_changed.connect(self._end_if_left)
         desk.changed.connect(self._forget)
 
     def open(self, *candidates: int, then: Callable[[], object] | None = None) -> None:
-        """The first of these cases that no other window has open."""
+        """The first of these cases that no window has open."""
         workspace, seat = self._desk.workspace, self._desk.seat
         at_hand, begun = list(filter(None, (self._ahead, self._shown))), list[Sitting]()
         assert workspace
-        if (
-            self.current
-            and self.current.case.id in candidates
-            and not self._window.opener.show(None)
-        ):
-            return
 
         def read(progress: Progress) -> tuple[OpenCase, Images]:
-            for case_id in candidates:
-                try:
-                    begun.append(Sitting(workspace, case_id, seat))
-                    break
-                except BusyError:
-                    if case_id == candidates[-1]:
-                        raise
+            release(self._begun)  # by a superseded job, perhaps on this very case
+            self._begun = begun
+            begun.append(_first_free(workspace, candidates, seat))
             return open_case_of(begun[0], at_hand, progress)
 
-        def release() -> None:
-            if begun and begun[0] is not self.current:
-                begun[0].end()
+        def release(sittings: Sequence[Sitting] = begun) -> None:
+            if sittings and sittings[0] is not self.current:
+                sittings[0].end()
 
         def show(found: tuple[OpenCase, Images]) -> None:
             self._show(begun[0], *found)
@@ -79,10 +73,10 @@ class Sittings(QObject):
 
     def move(self, step: int) -> None:
         """Save, then open the case after or before this one in the list."""
-        here = self.current.case.id if self.current else None
-        place = self.order.index(here) + step if here in self.order else -1
-        if 0 <= place < len(self.order):
-            self.save(lambda: self.open(*self.order[place::step][:_MOST_TRIED]))
+        order, here = self._order(), self.last_case_id
+        place = order.index(here) + step if here in order else -1
+        if 0 <= place < len(order):
+            self.save(lambda: self.open(*order[place::step][:_MOST_TRIED]))
         else:
             self._session.said.emit("That is the end of the list.")
 
@@ -93,6 +87,7 @@ class Sittings(QObject):
             self._session.said.emit("No case in the list is waiting for review.")
 
     def save(self, then: Callable[[], object] | None = None) -> None:
+        _finish_stroke(self._session.document)
         if self.current and self.current.has_unsaved_edits:
             self.store(self.current.save, then)
         elif then:
@@ -105,6 +100,7 @@ class Sittings(QObject):
         sitting, case = self.current, self._case
         if not (sitting and case) or self._storing:
             return
+        _finish_stroke(case.document)
         work, revisions = sitting.autosave.work, case.document.revisions(case.document.structures)
 
         def done(_: object) -> None:
@@ -130,10 +126,14 @@ class Sittings(QObject):
                 self._session.noted.emit(" ".join(images.notes))
             self._read_ahead(sitting)
 
+    def _order(self) -> list[int]:
+        """If the case was not opened from the list, the order of import stands in."""
+        return self.order or sorted(row.id for row in self._desk.rows)
+
     def _waiting(self) -> Sequence[int]:
         """From the case after this one, round to the case before it."""
         waiting = {row.id for row in self._desk.rows if row.is_waiting and not row.problem}
-        order, here = self.order or [row.id for row in self._desk.rows], self.last_case_id
+        order, here = self._order(), self.last_case_id
         start = order.index(here) if here in order else 0
         return [each for each in order[start:] + order[:start] if each in waiting and each != here]
 
@@ -159,6 +159,7 @@ class Sittings(QObject):
             return True
         if self._storing:
             self._storing.wait()
+        _finish_stroke(case.document)
         try:
             if sitting.has_unsaved_edits:
                 sitting.save(sitting.autosave.work)
@@ -190,6 +191,19 @@ class Sittings(QObject):
 
     def _forget(self) -> None:
         self.order, self.last_case_id, self._shown, self._ahead = [], None, None, None
+
+
+def _first_free(workspace: Workspace, case_ids: Sequence[int], seat: Seat) -> Sitting:
+    for case_id in case_ids[:-1]:
+        with suppress(BusyError):
+            return Sitting(workspace, case_id, seat)
+    return Sitting(workspace, case_ids[-1], seat)
+
+
+def _finish_stroke(document: Document) -> None:
+    """A key may be pressed in mid-stroke; beginning an edit records what has been drawn so far."""
+    with document.edit(""):
+        pass
 
 
 def _mark_stored(sitting: Sitting, case: OpenCase, revisions: dict[str, int]) -> None:

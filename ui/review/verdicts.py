@@ -48,7 +48,11 @@ class Verdicts:
         structures = case.document.structures
         empty = [s for s in structures if s.state is State.CONTOURED and not s.mask.any()]
         reasons = doubts(structures, case.displayed)
-        reasons |= {each.id: "is empty: confirm that it is absent" for each in empty}
+        for each in empty:
+            unseen = ", and its series has not been displayed" * (
+                each.series_id not in case.displays
+            )
+            reasons[each.id] = f"is empty{unseen}: confirm that it is absent"
         if (reasons or findings) and not self._confirms(case, reasons, findings or []):
             return
         with self._session.reporting():

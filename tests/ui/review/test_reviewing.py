@@ -181,3 +181,27 @@ def test_the_queue_resumes_on_opening_and_its_result_reaches_the_open_case(revie
     assert (current(workspace, 2).kind, reviewer.session.structures) == (Kind.AUTOMATIC, ())
     reviewer.command("queue")
     assert reviewer.session.structures[0].origin.algorithm == "quick"
+    reviewer.keys("Ctrl+L")
+    automatic, looked_at = history(workspace)
+    assert (automatic.kind, looked_at.added_path_mm) == (Kind.AUTOMATIC, 0)
+
+
+def test_asking_for_a_case_twice_does_not_lock_the_window_out_of_it(reviewer, workspace):
+    reviewer.open(workspace.folder)
+    for _ in range(3):
+        reviewer.parts.sittings.open(2)
+        reviewer.session.jobs.active[-1].wait(100)
+    reviewer.wait()
+    assert reviewer.patient == "p2"
+
+
+def test_saving_in_mid_stroke_keeps_what_is_drawn_and_approves_none_of_it(reviewer, workspace):
+    approve(workspace, 1, np.s_[3:8, 2:6, 2:6])
+    reviewer.open_case(workspace)
+    reviewer.command("brush")
+    reviewer.drag([reviewer.session.cursor_mm], release=False)
+    reviewer.command("save version")
+    assert reviewer.session.case.approval is None
+    assert (
+        masks(workspace, current(workspace))["prostate"] == reviewer.session.selected.mask
+    ).all()
