@@ -46,6 +46,7 @@ class MainWindow(QMainWindow):
         self.opener = Opener(self)
         self.header, self.notice = Header(session), Notice(session, self.tools)
         self.welcome = Welcome(self.opener)
+        self._home: QWidget = self.welcome
         self.sidebar, self.tabs = Sidebar(session, self.commands), FeatureTabs(session)
         self.views, self.dynamics = ViewArea(session, self.tools), Dynamics(session, self.tools)
         self.status = StatusBar(session, self.tools)
@@ -125,7 +126,6 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(columns)
-        self._home: QWidget = self.welcome
         self._banners = column(self.notice)
         self._banners.setSpacing(0)
         page = column(self._banners, self._pages)
