@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from pelvica.core.imaging.arrays import Floats
 
+RELAXIVITY_PER_MMOLAR_S = 4.5  # a usual value for gadolinium chelates in plasma
+
 
 @dataclass(frozen=True)
 class GradientEcho:

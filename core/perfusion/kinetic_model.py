@@ -18,7 +18,7 @@ from pelvica.core.kinetics.input_function import (
     InputFunction,
     parker_input,
 )
-from pelvica.core.kinetics.signal import GradientEcho
+from pelvica.core.kinetics.signal import RELAXIVITY_PER_MMOLAR_S, GradientEcho
 from pelvica.core.perfusion.curve_shape import area
 from pelvica.core.perfusion.settings import (
     CHOSEN,
@@ -32,7 +32,6 @@ from pelvica.core.perfusion.settings import (
 )
 from pelvica.core.perfusion.t1_map import FlipAngleSet
 
-RELAXIVITY_PER_MMOLAR_S = 4.5
 _FEWEST_FRAMES = 5  # after the contrast arrives
 _LEAST_ARTERIAL_MMOLAR = 0.3
 _MOST_LEFT_AFTER_FIRST_PASS = 0.75

@@ -31,6 +31,13 @@ class Maps:
     figures: dict[str, Floats]
     regions: Ints | None = None  # the supervoxel or structure of each voxel, from 1
 
+    @property
+    def arrays(self) -> dict[str, Array]:
+        """All that is worth exporting, by name."""
+        supervoxels = self.regions if self.unit is Unit.SUPERVOXEL else None
+        labels = {} if supervoxels is None else {"supervoxels": supervoxels}
+        return {**self.figures, "fit_status": self.status, **labels}
+
     def cropped(self, name: str) -> Volume:
         return Volume(self.grid.crop(self.box), self.figures[name])
 

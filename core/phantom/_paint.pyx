@@ -58,9 +58,10 @@ def paint_tiles(
     unsigned char[:, :, :, ::1] tissues, float[:, :, :, ::1] fields,
     Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Fills `tissues` (main, other) and `fields` (other's share, grain, patch) for rows of tiles."""
+    """Fills `tissues` (main, other) and `fields` (other's share, grain, patch), by tile rows."""
     cdef Tile tile
-    cdef Py_ssize_t tz, ty, tx, k, j, i, p, n
+    cdef const float* table = &noise[0, 0, 0]
+    cdef Py_ssize_t tz, ty, tx, k, j, i, p, n, size = noise.shape[0]
     cdef Py_ssize_t dz = tile_zyx[0], dy = tile_zyx[1], dx = tile_zyx[2]
     if dz * dy * dx > TILE:
         raise ValueError("the tile is too large")
@@ -72,12 +73,12 @@ def paint_tiles(
                     for p in range(parts.shape[0]):
                         if _measure(&tile, &parts[p], &segments[0], edge_mm):
                             if p == 0:
-                                _texture(&tile, &noise[0, 0, 0], noise.shape[0], 1 / 9.0, tile.patch)
+                                _texture(&tile, table, size, 1 / 9.0, tile.patch)
                             _cover(&tile, &parts[p], &layers[0], edge_mm)
                         elif p == 0:
                             break  # outside the body
                     else:
-                        _texture(&tile, &noise[0, 0, 0], noise.shape[0], 1 / 2.6, tile.solid)
+                        _texture(&tile, table, size, 1 / 2.6, tile.solid)
                         for k in range(tz * dz, min((tz + 1) * dz, tissues.shape[1])):
                             for j in range(ty * dy, min((ty + 1) * dy, tissues.shape[2])):
                                 n = ((k - tz * dz) * dy + j - ty * dy) * dx - tx * dx
@@ -127,7 +128,9 @@ cdef void _place(
         tile.share[i] = 0
 
 
-cdef bint _measure(Tile* tile, const Part* part, const Segment* segments, float edge) noexcept nogil:
+cdef bint _measure(
+    Tile* tile, const Part* part, const Segment* segments, float edge
+) noexcept nogil:
     """The signed distance from each voxel to the part; False if the tile is out of its reach."""
     cdef float reach = tile.radius + part.reach + edge, distance
     cdef float x = tile.centre[0], y = tile.centre[1], z = tile.centre[2]
@@ -168,7 +171,9 @@ cdef vectorised _blend(Tile* tile, float width) noexcept nogil:
         tile.distance[i] = min(tile.distance[i], tile.solid[i]) - overlap * overlap * quarter
 
 
-cdef vectorised _cover(Tile* tile, const Part* part, const Layer* layers, float edge) noexcept nogil:
+cdef vectorised _cover(
+    Tile* tile, const Part* part, const Layer* layers, float edge
+) noexcept nogil:
     """Lays each layer over the tissues it may cover, keeping the two largest in each voxel."""
     cdef int i, index, tissue, main, other, over_main, over_other, wins, recedes, creeps, replaces
     cdef unsigned int low, high

@@ -6,7 +6,7 @@ import numpy as np
 
 from pelvica.core.imaging.arrays import Array, Floats
 from pelvica.core.kinetics.input_function import InputFunction, parker_input
-from pelvica.core.kinetics.signal import GradientEcho
+from pelvica.core.kinetics.signal import RELAXIVITY_PER_MMOLAR_S, GradientEcho
 from pelvica.core.kinetics.tissue_models import tissue_concentration
 from pelvica.core.parallel import parallel_map
 from pelvica.core.phantom.painting import TissueMap
@@ -14,7 +14,6 @@ from pelvica.core.phantom.pelvis import Displacement, Pelvis, Waves
 from pelvica.core.phantom.scanner import acquire, coil_shading
 from pelvica.core.phantom.tissues import FAT, FATTY, PROPERTIES, Tissue
 
-RELAXIVITY_PER_MMOLAR_S = 4.5
 _LEVELS = 32  # of perfusion within one tissue
 _MUSCLE_SIGNAL = 200
 

@@ -26,7 +26,7 @@ def warp(
     with nogil:
         for z in range(start, stop):
             for y in range(out.shape[2]):
-                _locate_row(field, to_field, &to_source[0, 0], &vector_to_source[0, 0], z, y, nx, index)
+                _locate_row(field, to_field, to_source, vector_to_source, z, y, nx, index)
                 for channel in range(out.shape[0]):
                     for x in range(nx):
                         out[channel, z, y, x] = trilinear(
@@ -47,7 +47,8 @@ def pool_forces(
 
     f is the fixed descriptor and m the deformed moving one. `start` and `stop` count cells.
     """
-    cdef Py_ssize_t nz = fixed.shape[0], ny = fixed.shape[1], nx = fixed.shape[2], z, y, axis, cz, cy
+    cdef Py_ssize_t nz = fixed.shape[0], ny = fixed.shape[1], nx = fixed.shape[2]
+    cdef Py_ssize_t z, y, axis, cz, cy
     cdef Py_ssize_t row = LANES * nx, plane = row * ny, cells_y = forces.shape[2]
     cdef Py_ssize_t first = start * cell_zyx[0], last = min(stop * cell_zyx[0], nz)
     # Two planes each of f and m, this slice's and the one before; then a row of sums per cell row.
@@ -61,8 +62,10 @@ def pool_forces(
         for z in range(max(first - 1, 0), last):
             for y in range(ny):
                 f = planes + (z & 1) * 2 * plane + y * row
-                _locate_row(field, to_field, &to_source[0, 0], &vector_to_source[0, 0], z, y, nx, index)
-                _deform_row(&fixed[z, y, 0, 0], &moving[0, 0, 0, 0], index, nx, ny, nz, f, f + plane)
+                _locate_row(field, to_field, to_source, vector_to_source, z, y, nx, index)
+                _deform_row(
+                    &fixed[z, y, 0, 0], &moving[0, 0, 0, 0], index, nx, ny, nz, f, f + plane
+                )
                 if z < first:
                     continue
                 before = planes + (~z & 1) * 2 * plane + y * row
@@ -114,8 +117,8 @@ cdef float* _allocate(Py_ssize_t count) except NULL:
 
 
 cdef inline void _locate_row(
-    const float[:, :, :, ::1] field, const float[:, ::1] to_field, const float* to_source,
-    const float* turn, Py_ssize_t z, Py_ssize_t y, Py_ssize_t nx, float* index,
+    const float[:, :, :, ::1] field, const float[:, ::1] to_field, const float[:, ::1] to_source,
+    const float[:, ::1] turn, Py_ssize_t z, Py_ssize_t y, Py_ssize_t nx, float* index,
 ) noexcept nogil:
     """Where a row's voxels lie in the source, as runs of x, y and z; scratch space follows them."""
     cdef Py_ssize_t cells = field.shape[3], c, x, axis, cell
@@ -134,9 +137,8 @@ cdef inline void _locate_row(
             vector[axis] = near + w * (far - near)
         for axis in range(3):
             coarse[3 * c + axis] = (
-                turn[3 * axis] * vector[0] + turn[3 * axis + 1] * vector[1]
-                + turn[3 * axis + 2] * vector[2]
-                + (to_source[4 * axis + 1] * y + to_source[4 * axis + 2] * z + to_source[4 * axis + 3])
+                turn[axis, 0] * vector[0] + turn[axis, 1] * vector[1] + turn[axis, 2] * vector[2]
+                + (to_source[axis, 1] * y + to_source[axis, 2] * z + to_source[axis, 3])
             )
     for x in range(nx):
         u = _clamp(to_field[0, 0] * x + to_field[0, 1], cells)
@@ -144,7 +146,8 @@ cdef inline void _locate_row(
         u -= cell
         for axis in range(3):
             near = coarse[3 * cell + axis]
-            index[axis * nx + x] = near + u * (coarse[3 * cell + 3 + axis] - near) + to_source[4 * axis] * x
+            near += u * (coarse[3 * cell + 3 + axis] - near)
+            index[axis * nx + x] = near + to_source[axis, 0] * x
 
 
 cdef vectorised _deform_row(

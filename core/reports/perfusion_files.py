@@ -46,9 +46,8 @@ def write_results(
     folder: Path, perfusion: Perfusion, maps: Maps, summaries: Sequence[Summary]
 ) -> None:
     """Into a folder that exists, such as a `results_folder`."""
-    arrays = {**maps.figures, "fit_status": maps.status}
-    if maps.unit is Unit.SUPERVOXEL and maps.regions is not None:
-        arrays["supervoxels"] = maps.regions
+    arrays, records = maps.arrays, summary_records(perfusion, summaries)
+    if maps.unit is Unit.SUPERVOXEL:
         write_csv(folder / "supervoxels.csv", _supervoxel_rows(maps))
     parallel_map(
         lambda name: write_volume(maps.whole(arrays[name]), folder / f"{name}.nii.gz"), arrays
@@ -56,7 +55,7 @@ def write_results(
     write_contours(
         [each.structure for each in summaries], perfusion.info, folder / "measured.seg.nrrd"
     )
-    write_csv(folder / "summary.csv", summary_rows(perfusion, summaries))
+    write_csv(folder / "summary.csv", [list(records[0]), *(list(r.values()) for r in records)])
     write_csv(folder / "curves.csv", _curve_rows(summaries))
     rows: list[Row] = [
         ["name", "value", "unit", "source"],
@@ -67,7 +66,7 @@ def write_results(
     write_csv(folder / _MARK, rows)
 
 
-def summary_rows(perfusion: Perfusion, summaries: Sequence[Summary]) -> list[Row]:
+def summary_records(perfusion: Perfusion, summaries: Sequence[Summary]) -> list[dict[str, Cell]]:
     """A row a structure, which repeats the assumptions so that pooled tables keep them."""
     records = []
     for summary in summaries:
@@ -88,7 +87,7 @@ def summary_rows(perfusion: Perfusion, summaries: Sequence[Summary]) -> list[Row
         record["contour_from_starter_model"] = "yes" if structure.origin.starter else "no"
         record |= {f"assumed_{each.name}": each.value for each in perfusion.assumptions}
         records.append(record)
-    return [list(records[0]), *(list(record.values()) for record in records)] if records else []
+    return records
 
 
 def _curve_rows(summaries: Sequence[Summary]) -> Iterator[Row]:

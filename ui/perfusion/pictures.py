@@ -33,6 +33,7 @@ class MapDisplay:
     def show(self, result: Result | None, name: str | None, within_contours: bool) -> None:
         session, display = self._session, self._session.display
         if not (display and session.case):
+            self._drawn = None
             return
         shown = [each for each in session.structures if each.id not in session.case.hidden]
         clipping = shown if within_contours else []
