@@ -3,7 +3,6 @@
 Bad input raises `InputError`. What the window would tell the user is issued as a `Note` warning.
 """
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,8 @@ from numpy.typing import ArrayLike
 
 from pelvica.core import learning, pipelines
 from pelvica.core.api import images
+from pelvica.core.api.dynamics import carry, perfusion
+from pelvica.core.api.notes import Note, tell
 from pelvica.core.errors import InputError
 from pelvica.core.imaging import comparison
 from pelvica.core.imaging.arrays import Triple
@@ -31,21 +32,17 @@ from pelvica.core.io.study import load_series, scan
 from pelvica.core.pipelines import Model, load_model
 
 __all__ = [
-    "InputError", "Model", "Note", "compare", "labels_of", "load", "load_contours", "load_model",
-    "save", "segment", "train",
+    "InputError", "Model", "Note", "carry", "compare", "labels_of", "load", "load_contours",
+    "load_model", "perfusion", "save", "segment", "train",
 ]  # fmt: skip
 
 PathLike = Path | str
 
 
-class Note(UserWarning):
-    """Something to know about a result: that none was found, or that a starter model made it."""
-
-
 def load(path: PathLike, series: str | None = None) -> sitk.Image:
     """A 3D or 4D image from any file or folder that Pelvica reads."""
     loaded = load_series(Path(path), series)
-    _tell(loaded.info.notes)
+    tell(loaded.info.notes)
     return images.image_of(loaded)
 
 
@@ -78,7 +75,7 @@ def segment(
     options = pipelines.Options(points, threshold, motion_correction, small_field)
     chosen = _model(model) or pipelines.default_model(series.info, options)
     decision = pipelines.segment(series, chosen, options)
-    _tell(decision.notes)
+    tell(decision.notes)
     return images.label_image_of(decision.structures)
 
 
@@ -125,7 +122,7 @@ def save(
         pipelines.save_model(result, path)
     elif reference or images.is_label_map(result):
         info = _info(reference, series) if reference else images.series_of(result).info
-        _tell(write_contours(images.structures_of(result), info, Path(path)))
+        tell(write_contours(images.structures_of(result), info, Path(path)))
     else:
         write_series(images.series_of(result), Path(path))
 
@@ -156,8 +153,3 @@ def _model(given: Model | PathLike | None) -> Model | None:
 
 def _info(study: PathLike, series: str | None) -> SeriesInfo:
     return scan(Path(study)).choose(series).info
-
-
-def _tell(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, Note, stacklevel=3)

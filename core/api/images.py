@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,12 @@ def image_of(series: Series) -> sitk.Image:
     values = series.pixels if (series.scale, series.offset) == (1, 0) else series.signal(...)
     step_s = float(np.median(np.diff(info.times_s))) if info.is_dynamic and info.times_s else 1.0
     image = _placed(values if info.is_dynamic else values[0], info.grid, step_s)
-    record = {"role": info.role, "times_s": info.times_s, "simulated": info.simulated}
+    record: dict[str, Any] = {
+        "role": info.role,
+        "times_s": info.times_s,
+        "simulated": info.simulated,
+    }
+    record["acquisition"] = asdict(info.acquisition)
     image.SetMetaData(_SERIES, json.dumps(record))
     return image
 
@@ -45,13 +51,17 @@ def series_of(image: sitk.Image, times_s: Sequence[float] | None = None) -> Seri
             times_s = record["times_s"]
         elif step_s != 1:  # ITK's default
             times_s = [frame * step_s for frame in range(frames)]
-    role = recognise_role("", grid, frames, Acquisition())
-    if record.get("role") == Role.OTHER:
-        role = Role.OTHER
-    times = None if times_s is None else tuple(float(time - times_s[0]) for time in times_s)
+    is_other = record.get("role") == Role.OTHER
     try:
         info = SeriesInfo(
-            "1", "", grid, frames, times, role, simulated=record.get("simulated", False)
+            "1",
+            "",
+            grid,
+            frames,
+            None if times_s is None else tuple(float(time - times_s[0]) for time in times_s),
+            Role.OTHER if is_other else recognise_role("", grid, frames, Acquisition()),
+            acquisition=Acquisition(**record.get("acquisition", {})),
+            simulated=record.get("simulated", False),
         )
     except ValueError as error:
         raise InputError(f"The frame times do not suit the image: {error}.") from error
