@@ -44,7 +44,6 @@ class Proposal:
     visit: str = field(repr=False)
     link: Link
     load: Callable[[], Case] = field(repr=False)  # that series alone, with any contours
-    frames: int
     patient_name: str = field(default="", repr=False)
     wanted: bool = True
 
@@ -57,13 +56,7 @@ class Proposal:
             return Case(info.id, patient, (entry.load(),), tuple(structures))
 
         wanted = not _is_label_map(info)
-        return cls(patient, visit, link, load, info.frames, info.visit.patient_name, wanted)
-
-    @property
-    def possible_roles(self) -> tuple[Role, ...]:
-        if self.frames > 1:
-            return Role.DCE, Role.OTHER
-        return Role.LARGE_FIELD_T2, Role.SMALL_FIELD_T2, Role.OTHER
+        return cls(patient, visit, link, load, info.visit.patient_name, wanted)
 
 
 @dataclass(frozen=True)
@@ -201,7 +194,7 @@ def _propose_dataset(folder: Path, progress: Progress) -> Found:
             continue
         visit = files.id.removeprefix(files.patient).strip("_- ")
         load = partial(dataset.__getitem__, index)
-        proposals.append(Proposal(files.patient, visit, Link.to(info), load, info.frames))
+        proposals.append(Proposal(files.patient, visit, Link.to(info), load))
     return Found(tuple(proposals), tuple(notes), has_labels=True)
 
 

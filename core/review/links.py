@@ -5,11 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.fingerprint import fingerprint
@@ -36,10 +39,12 @@ class Link:
     role: Role
     description: str
     grid: Grid
+    frames: int
     folder: Path = field(repr=False)
     file_names: tuple[str, ...] = field(repr=False)  # relative to the folder
     id_in_files: str
     fingerprint: str = ""  # of the pixels; empty until they have been read
+    frames_checksum: int = 0  # of a time series, whose fingerprint covers one frame only
     stamp: str = ""  # of the files' sizes and times when the fingerprint was last seen to hold
     frame_interval_s: float | None = None  # if the user entered it
     simulated: bool = False
@@ -56,6 +61,7 @@ class Link:
             info.role,
             info.description,
             info.grid,
+            info.frames,
             folder,
             tuple(file.relative_to(folder).as_posix() for file in files),
             info.id,
@@ -65,14 +71,13 @@ class Link:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any], home: Path) -> Link:
-        plain = "id", "description", "id_in_files", "fingerprint", "stamp", "frame_interval_s"
-        return cls(
+        return replace(
+            cls(**{each.name: record[each.name] for each in fields(cls)}),
             role=Role(record["role"]),
             grid=grid_from(record["grid"]),
             folder=home / record["folder"],
             file_names=tuple(json.loads(record["file_names"])),
             simulated=bool(record["simulated"]),
-            **{name: record[name] for name in plain},
         )
 
     def record(self, home: Path | None = None) -> dict[str, Any]:
@@ -90,10 +95,26 @@ class Link:
         """What to call it in a message."""
         return self.folder / self.file_names[0] if len(self.file_names) == 1 else self.folder
 
+    @property
+    def possible_roles(self) -> tuple[Role, ...]:
+        if self.frames > 1:
+            return Role.DCE, Role.OTHER
+        return Role.LARGE_FIELD_T2, Role.SMALL_FIELD_T2, Role.OTHER
+
     def sealed(self, series: Series) -> Link:
         """Bound to these pixels, which were just read from its files."""
-        stamp = self.present_stamp() or ""
-        return replace(self, grid=series.grid, fingerprint=fingerprint(series), stamp=stamp)
+        seen = replace(self, grid=series.grid, frames=series.info.frames)
+        seen = replace(seen, fingerprint=fingerprint(series), frames_checksum=_checksum(series))
+        return replace(seen, stamp=self.present_stamp() or "")
+
+    def holds(self, series: Series) -> bool:
+        """Whether these are the pixels that it was sealed with."""
+        if not self.fingerprint:
+            return True
+        is_untouched = self.present_stamp() == self.stamp
+        return fingerprint(series) == self.fingerprint and (
+            is_untouched or _checksum(series) == self.frames_checksum
+        )
 
     def present_stamp(self) -> str | None:
         return stamp_of(self.folder, self.file_names)
@@ -155,6 +176,13 @@ def entered_interval_s(info: SeriesInfo) -> float | None:
     return info.times_s[1] if info.times_s and info.clock == _ENTERED else None
 
 
+def _checksum(series: Series) -> int:
+    checksum = 0
+    for frame in series.pixels if series.info.is_dynamic else ():
+        checksum = zlib.crc32(np.ascontiguousarray(frame).data, checksum)
+    return checksum
+
+
 def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
@@ -165,6 +193,6 @@ class _Verified(SeriesEntry):
 
     def load(self, progress: Progress = SILENT) -> Series:
         series = super().load(progress)
-        if self.link.fingerprint and fingerprint(series) != self.link.fingerprint:
+        if not self.link.holds(series):
             raise self.link.refusal(Problem.CHANGED)
         return series

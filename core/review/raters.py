@@ -72,12 +72,12 @@ def rater_names(sql: Sql) -> list[str]:
     return [name for (name,) in sql.execute("SELECT DISTINCT rater FROM assignments ORDER BY 1")]
 
 
-def unfinished(sql: Sql, rater: str) -> int:
-    """The number of cases that a rater has neither finished nor rejected."""
-    query = """SELECT count(*) FROM assignments
+def unfinished(sql: Sql, rater: str) -> set[int]:
+    """The cases that a rater has neither finished nor rejected."""
+    query = """SELECT assignments.case_id FROM assignments
         LEFT JOIN heads USING (case_id, rater) LEFT JOIN versions ON versions.id = version
         WHERE assignments.rater = ? AND coalesce(kind, '') NOT IN ('approved', 'rejected')"""
-    return int(sql.execute(query, [rater]).fetchone()[0])
+    return {case_id for (case_id,) in sql.execute(query, [spelling_of(sql, rater)])}
 
 
 def seat_for(workspace: Workspace, name: str, wants_to_review: bool = False) -> Seat:
@@ -85,7 +85,7 @@ def seat_for(workspace: Workspace, name: str, wants_to_review: bool = False) -> 
     with workspace.database.reading() as sql:
         name = spelling_of(sql, name)
         is_rater = name in rater_names(sql)
-        return Seat(name, is_rater and (not wants_to_review or unfinished(sql, name) > 0))
+        return Seat(name, is_rater and (not wants_to_review or bool(unfinished(sql, name))))
 
 
 def assignment_of(sql: Sql, case_id: int, seat: Seat) -> Assignment | None:
@@ -93,6 +93,8 @@ def assignment_of(sql: Sql, case_id: int, seat: Seat) -> Assignment | None:
     row = sql.execute(query, [case_id, seat.rater]).fetchone()
     if seat.is_rater and not row:
         raise InputError("That case is not assigned to you. Choose one from your worklist.")
+    if not seat.is_rater and case_id in unfinished(sql, seat.name):
+        raise InputError("You are to rate this case first. Choose Workspace > Work as.")
     return Assignment.from_row(row) if row else None
 
 

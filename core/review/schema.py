@@ -31,8 +31,10 @@ _FORMAT_1 = f"""
         simulated INTEGER NOT NULL,
         problem TEXT NOT NULL DEFAULT '',
         fingerprint TEXT NOT NULL,
+        frames_checksum INTEGER NOT NULL,
         description TEXT NOT NULL,
         grid TEXT NOT NULL,
+        frames INTEGER NOT NULL,
         frame_interval_s REAL,
         stamp TEXT NOT NULL,
         folder TEXT NOT NULL,  -- relative if it lies within the workspace

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -135,7 +135,10 @@ def comments_on(workspace: Workspace, case_id: int, seat: Seat) -> list[Comment]
     return [Comment(*row) for row in workspace.database.rows(query, case_id, seat.rater)]
 
 
-def rename_case(workspace: Workspace, case_id: int, patient: str, visit: str) -> None:
+def correct_case(
+    workspace: Workspace, case_id: int, patient: str, visit: str, roles: Mapping[str, Role]
+) -> None:
+    """`roles` is by series id."""
     patient, visit = patient.strip(), visit.strip()
     with workspace.database.writing() as sql:
         query = "SELECT 1 FROM cases WHERE patient = ? AND visit = ? AND id != ?"
@@ -144,6 +147,8 @@ def rename_case(workspace: Workspace, case_id: int, patient: str, visit: str) ->
         sql.execute(
             "UPDATE cases SET patient = ?, visit = ? WHERE id = ?", [patient, visit, case_id]
         )
+        statement = "UPDATE series SET role = ? WHERE case_id = ? AND id = ?"
+        sql.executemany(statement, [(role, case_id, key) for key, role in roles.items()])
 
 
 def remove_cases(workspace: Workspace, case_ids: Sequence[int]) -> None:

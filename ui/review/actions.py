@@ -14,7 +14,7 @@ from pelvica.ui.review.desk import Desk
 from pelvica.ui.review.keeper import Keeper
 from pelvica.ui.review.rater_actions import RaterActions
 from pelvica.ui.review.recovery import Recovery
-from pelvica.ui.review.sittings import Sittings
+from pelvica.ui.review.sittings import Act, Sittings
 from pelvica.ui.review.verdicts import Verdicts
 from pelvica.ui.widgets import button
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pelvica.ui.review.worklist_page import WorklistPage
     from pelvica.ui.window import MainWindow
 
-Act = Callable[[], object]
 When = Callable[[], object]
 
 _MENU = "Workspace"
@@ -84,7 +83,7 @@ class Actions:
             return sittings.current
 
         def show_list() -> None:
-            sittings.save(lambda: self._window.opener.show(None))
+            sittings.leave(lambda: self._window.opener.show(None))
 
         add("worklist", "Worklist", show_list, self._is_open, "Ctrl+L")
         add("approve", "Approve and next", verdicts.approve, is_sitting, "Ctrl+Return Ctrl+Enter")
@@ -107,7 +106,7 @@ class Actions:
         add("clear queue", "Empty the queue", self.contouring.clear, sees_all)
         add("export approved", "Export approved…", cases.export_approved, sees_all)
         add("comment", "Comment…", on(cases.comment), self._is_listing)
-        add("rename case", "Correct patient and visit…", on(cases.rename), sees_all)
+        add("correct case", "Correct patient, visit or roles…", on(cases.correct), sees_all)
         add("remove cases", "Remove from the list…", on(cases.remove), sees_all)
         add("find images", "Find moved images…", cases.find_moved, self._is_open)
         add("accept images", "Accept changed images…", on(cases.accept_images), sees_all)

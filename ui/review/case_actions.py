@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit
 
 from pelvica.core.errors import InputError
+from pelvica.core.imaging.series import Role
 from pelvica.core.io.contours import FORMATS
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.progress import Progress
@@ -133,12 +134,24 @@ class CaseActions:
         if dialogs.confirm(self._window, f"Comment on {len(case_ids):,} cases", "Add", about, text):
             self._change(worklist.add_comment, case_ids, seat, text.text())
 
-    def rename(self, case_ids: Sequence[int]) -> None:
-        (row,) = (each for each in self._desk.rows if each.id == case_ids[0])
-        patient, visit = QLineEdit(row.patient), QLineEdit(row.visit)
-        fields = label("Patient"), patient, label("Visit"), visit
-        if dialogs.confirm(self._window, "Correct patient and visit", "Correct", *fields):
-            self._change(worklist.rename_case, row.id, patient.text(), visit.text())
+    def correct(self, case_ids: Sequence[int]) -> None:
+        """The first of them: patient, visit and each series' role."""
+        assert self._desk.workspace
+        case = self._desk.workspace.case(case_ids[0])
+        patient, visit, form = QLineEdit(case.patient), QLineEdit(case.visit), QFormLayout()
+        form.addRow("Patient", patient)
+        form.addRow("Visit", visit)
+        boxes = {series_id: QComboBox() for series_id in case.links}
+        for link in case.links.values():
+            boxes[link.id].addItems([str(role) for role in link.possible_roles])
+            boxes[link.id].setCurrentText(link.role)
+            form.addRow(label(f"{link.id}: {link.description}"), boxes[link.id])
+        if not dialogs.confirm(self._window, "Correct the case", "Correct", form):
+            return
+        names = patient.text(), visit.text()
+        roles = {series_id: Role(box.currentText()) for series_id, box in boxes.items()}
+        if self._window.opener.show(None):
+            self._change(worklist.correct_case, case.id, *names, roles)
 
     def remove(self, case_ids: Sequence[int]) -> None:
         question = f"Take {len(case_ids):,} cases off the list?"

@@ -34,7 +34,9 @@ class HistorySection(QWidget):
         self.list.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         self.details = label(kind="muted", wrap=True)
         self.restore = button("Restore this version", self._restore, "Undo reverses it")
-        self.setLayout(column(label("HISTORY", "heading"), self.list, self.details, self.restore))
+        self.setLayout(
+            column(label("HISTORY", "heading"), self.list, self.details, self.restore, None)
+        )
         self.list.itemSelectionChanged.connect(self._compare)
         sittings.changed.connect(self._read)
         session.series_changed.connect(lambda: show_outlines(session, _JOB, self._outlines))

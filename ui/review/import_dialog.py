@@ -119,14 +119,14 @@ class _RoleEditor(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:  # noqa: N802
         model, editor = index.model(), QComboBox(parent)
         assert isinstance(model, _Proposals)
-        editor.addItems([str(each) for each in model.proposals[index.row()].possible_roles])
+        editor.addItems([str(each) for each in model.proposals[index.row()].link.possible_roles])
         editor.activated.connect(lambda: self.commitData.emit(editor))
         return editor
 
 
 def _texts(proposal: Proposal) -> tuple[str, ...]:
     link = proposal.link
-    size = " × ".join(map(str, (*link.grid.size_xyz, *[proposal.frames] * (proposal.frames > 1))))
+    size = " × ".join(map(str, (*link.grid.size_xyz, *[link.frames] * (link.frames > 1))))
     files = "/".join(link.path.parts[-3:])
     return proposal.patient, proposal.visit, str(link.role), link.description, size, files
 
@@ -138,6 +138,6 @@ def _corrected(proposal: Proposal, column: int, value: Any, role: int) -> Propos
         return replace(proposal, patient=value.strip() or proposal.patient)
     if column == VISIT:
         return replace(proposal, visit=value.strip())
-    if value in proposal.possible_roles:
+    if value in proposal.link.possible_roles:
         return replace(proposal, link=replace(proposal.link, role=Role(value)))
     return proposal

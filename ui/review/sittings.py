@@ -26,6 +26,8 @@ from pelvica.ui.review.loading import Images, open_case_of
 if TYPE_CHECKING:
     from pelvica.ui.window import MainWindow
 
+Act = Callable[[], object]
+
 _READING_AHEAD = "read ahead"
 _MOST_TRIED = 8  # of the next cases, if other windows have some open
 
@@ -48,7 +50,7 @@ class Sittings(QObject):
         self._session.case_changed.connect(self._end_if_left)
         desk.changed.connect(self._forget)
 
-    def open(self, *candidates: int, then: Callable[[], object] | None = None) -> None:
+    def open(self, *candidates: int, then: Act | None = None) -> None:
         """The first of these cases that no window has open."""
         workspace, seat = self._desk.workspace, self._desk.seat
         at_hand, begun = list(filter(None, (self._ahead, self._shown))), list[Sitting]()
@@ -76,7 +78,7 @@ class Sittings(QObject):
         order, here = self._order(), self.last_case_id
         place = order.index(here) + step if here in order else -1
         if 0 <= place < len(order):
-            self.save(lambda: self.open(*order[place::step][:_MOST_TRIED]))
+            self.leave(lambda: self.open(*order[place::step][:_MOST_TRIED]))
         else:
             self._session.said.emit("That is the end of the list.")
 
@@ -86,15 +88,19 @@ class Sittings(QObject):
         elif self._window.opener.show(None):
             self._session.said.emit("No case in the list is waiting for review.")
 
-    def save(self, then: Callable[[], object] | None = None) -> None:
+    def save(self, then: Act | None = None, if_failed: Act | None = None) -> None:
         _finish_stroke(self._session.document)
         if self.current and self.current.has_unsaved_edits:
-            self.store(self.current.save, then)
+            self.store(self.current.save, then, if_failed)
         elif then:
             then()
 
+    def leave(self, go: Act) -> None:
+        """Save, then go. If saving failed, going asks what is to become of the edits."""
+        self.save(go, if_failed=go)
+
     def store(
-        self, act: Callable[[Work], object], then: Callable[[], object] | None = None
+        self, act: Callable[[Work], object], then: Act | None, if_failed: Act | None = None
     ) -> None:
         """Give `act` the work as it is at this moment. Nothing cancels it once it has begun."""
         sitting, case = self.current, self._case
@@ -103,24 +109,29 @@ class Sittings(QObject):
         _finish_stroke(case.document)
         work, revisions = sitting.autosave.work, case.document.revisions(case.document.structures)
 
-        def done(_: object) -> None:
-            _mark_stored(sitting, case, revisions)
-            self.changed.emit()
-            if then and sitting is self.current:
-                then()
-
         def end() -> None:
             self._storing = None
+            if job.cancelled:  # the window has closed
+                return
+            if not job.error:
+                _mark_stored(sitting, case, revisions)
+            self.changed.emit()
             self._desk.refresh()
+            # Going on would clear the notice that says whose version is the current one.
+            is_superseded = isinstance(job.error, SupersededError)
+            follow = if_failed if job.error else then
+            if follow and sitting is self.current and not is_superseded:
+                follow()
 
         jobs = self._session.jobs
-        self._storing = jobs.start("", lambda _: act(work), done, ended=end, outlives_case=True)
+        job = self._storing = jobs.start("", lambda _: act(work), ended=end, outlives_case=True)
 
     def _show(self, sitting: Sitting, case: OpenCase, images: Images) -> None:
         _mark_stored(sitting, case, case.document.revisions(case.document.structures))
         if self._keeper.show(case, sitting.autosave, images.first.info.id):
             self.current, self._case, self.last_case_id = sitting, case, sitting.case.id
             self._shown = images
+            self._window.views.setFocus()  # or a field would take the keys from the hidden list
             self.changed.emit()
             if images.notes:
                 self._session.noted.emit(" ".join(images.notes))

@@ -36,7 +36,7 @@ FILTERS: dict[str, Callable[[Row], bool]] = {
     "With a problem": lambda row: bool(row.problem),
 }
 _BUTTONS = ("import cases", "queue", "assign", "rater file", "export approved", "retrain")
-_ON_RIGHT_CLICK = ("queue", "comment", "assign", "rename case", "accept images", "remove cases")
+_ON_RIGHT_CLICK = ("queue", "comment", "assign", "correct case", "accept images", "remove cases")
 _OTHERS_WORK_MS = 15_000  # how soon what another window does shows here
 
 

@@ -13,7 +13,7 @@ from pelvica.core.review.exchange import merge_rater_file, write_rater_file
 from pelvica.core.review.raters import assign, seat_for
 from pelvica.core.review.training import training_records
 from pelvica.core.review.versions import Kind
-from pelvica.core.review.worklist import Status, add_comment, comments_on, rename_case, worklist
+from pelvica.core.review.worklist import Status, add_comment, comments_on, correct_case, worklist
 from pelvica.core.review.workspace import Seat
 from tests.workspaces import (
     CUBE,
@@ -71,6 +71,8 @@ def test_a_rater_who_may_see_the_model_starts_from_it_and_sees_no_person(workspa
 
 def test_a_rater_can_review_only_after_finishing(workspace):
     assert seat_for(workspace, " rater  a", wants_to_review=True) == A
+    with pytest.raises(InputError, match="rate this case first"):
+        Editor(workspace, 1, Seat("rater a"))
     approve(workspace, 1, CUBE, A)
     assert seat_for(workspace, "Rater A") == A
     assert seat_for(workspace, "Rater A", wants_to_review=True) == Seat("Rater A")
@@ -137,7 +139,7 @@ def test_an_old_or_rival_file_overwrites_nothing(workspace, tmp_path):
 
 
 def test_a_raters_file_names_no_patient_path_or_other_rater(workspace, tmp_path):
-    rename_case(workspace, 1, "MRN4471", "2024-05-06")
+    correct_case(workspace, 1, "MRN4471", "2024-05-06", {})
     approve(workspace, 1, CUBE, A)
     write_rater_file(workspace, B.name, tmp_path / "out")
     text = zipfile.ZipFile(tmp_path / "out").read("header.json").decode()

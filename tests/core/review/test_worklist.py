@@ -1,21 +1,25 @@
 import csv
 
+import pydicom
 import pytest
 
 from pelvica.core.errors import InputError
 from pelvica.core.io.contours import read_contours
+from pelvica.core.io.dicom.export import write_dicom_series
 from pelvica.core.io.images import write_volume
 from pelvica.core.review.export import export_approved
+from pelvica.core.review.intake import admit, propose
 from pelvica.core.review.training import training_records
 from pelvica.core.review.worklist import (
     Export,
     Status,
     add_comment,
+    correct_case,
     matching,
     remove_cases,
-    rename_case,
     worklist,
 )
+from tests.trained import t2
 from tests.workspaces import (
     CUBE,
     REVIEWER,
@@ -66,8 +70,8 @@ def test_comments_are_searched_and_choose_training_subsets(workspace):
 def test_a_mistaken_import_can_be_corrected_but_history_stays(workspace):
     approve(workspace, 1)
     with pytest.raises(InputError, match="visit"):
-        rename_case(workspace, 2, "p1", "")
-    rename_case(workspace, 2, "p1", "week 6")
+        correct_case(workspace, 2, "p1", "", {})
+    correct_case(workspace, 2, "p1", "week 6", {})
     assert {record.patient for record in training_records(workspace)} == {"p1"}
     with pytest.raises(InputError, match="history"):
         remove_cases(workspace, [2, 1])
@@ -113,7 +117,7 @@ def test_what_changed_since_its_export_is_shown_and_written_again(workspace, tmp
 @pytest.mark.parametrize("names", [("../up", ".._up"), ("=1+1", "CON"), ("Ab", "aB")])
 def test_any_patients_get_folders_of_their_own(workspace, tmp_path, names):
     for case_id, name in enumerate(names, 1):
-        rename_case(workspace, case_id, name, "a/b")
+        correct_case(workspace, case_id, name, "a/b", {})
         approve(workspace, case_id)
     export_approved(workspace, tmp_path / "out", ".nrrd")
     assert len({path.parent.name.lower() for path in tmp_path.glob("out/*/*.nrrd")}) == 2
@@ -135,3 +139,15 @@ def test_export_leaves_other_folders_alone(workspace, images, tmp_path):
     approve(workspace)
     with pytest.raises(InputError, match="not empty"):
         export_approved(workspace, images, ".nii")
+
+
+def test_dicom_is_exported_with_its_approver_and_other_cases_are_named(workspace, tmp_path):
+    write_dicom_series(t2(0).series[0], tmp_path / "dicom")
+    (case_id,) = admit(workspace, propose(tmp_path / "dicom").proposals, "Reviewer").case_ids
+    for each in (1, case_id):
+        approve(workspace, each)
+    exported = export_approved(workspace, tmp_path / "out", ".rtstruct.dcm")
+    (line,) = manifest(tmp_path / "out")
+    written = pydicom.dcmread(tmp_path / "out" / line["File"])
+    assert (written.ApprovalStatus, written.ReviewerName) == ("APPROVED", "Reviewer")
+    assert exported.notes[0].startswith("p1 was not exported")

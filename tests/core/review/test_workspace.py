@@ -2,11 +2,13 @@ import shutil
 import sqlite3
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 
 from pelvica.core.errors import InputError
-from pelvica.core.io.images import write_volume
+from pelvica.core.imaging.series import Series, SeriesInfo
+from pelvica.core.io.images import write_series, write_volume
 from pelvica.core.review import schema
 from pelvica.core.review.links import Problem
 from pelvica.core.review.relinking import accept_changes, check_images, relink
@@ -58,6 +60,18 @@ def test_an_image_that_has_shifted_cannot_take_the_old_contours(workspace, image
     assert problems(workspace)["p1"] == Problem.CHANGED
     with pytest.raises(InputError, match="no longer fit"):
         accept_changes(workspace, [1], "Reviewer")
+
+
+def test_a_change_to_any_frame_of_a_dce_is_noticed(tmp_path):
+    def write(first_frame):
+        pixels = np.stack([image(seed).values for seed in (first_frame, 1, 2)])
+        write_series(Series(SeriesInfo("1", "", GRID, 3), pixels), tmp_path / "p1" / "dce.nii")
+
+    write(0)
+    workspace = workspace_of(tmp_path / "p1", tmp_path / "workspace")
+    for first_frame, problem in ((9, Problem.CHANGED), (0, Problem.NONE)):
+        write(first_frame)
+        assert problems(workspace) == {"p1": problem}
 
 
 def test_rewriting_the_same_pixels_is_no_change(workspace, images):

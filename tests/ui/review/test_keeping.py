@@ -70,7 +70,8 @@ def test_a_full_disk_is_said_at_once_and_the_case_is_not_left_unsaved(reviewer, 
         painted = reviewer.paint()
         reviewer.qtbot.waitUntil(banner.isVisible, timeout=1000)
         reviewer.answer("Cancel")
-        reviewer.keys("Ctrl+W")
+        reviewer.keys("Ctrl+L")
+    assert "disk is full" in reviewer.take_failure()
     assert "NOT being saved" in banner.text.text()
     assert reviewer.patient == "p1"
     reviewer.qtbot.waitUntil(banner.isHidden)

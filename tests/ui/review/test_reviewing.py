@@ -1,6 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
 from pelvica.core.imaging.series import Role
 from pelvica.core.imaging.structure import State
@@ -205,3 +205,16 @@ def test_saving_in_mid_stroke_keeps_what_is_drawn_and_approves_none_of_it(review
     assert (
         masks(workspace, current(workspace))["prostate"] == reviewer.session.selected.mask
     ).all()
+
+
+def test_a_case_is_corrected_after_its_import(reviewer, workspace):
+    def correct(dialog):
+        dialog.findChildren(QLineEdit)[1].setText("week 6")
+        dialog.findChild(QComboBox).setCurrentText("large-field T2")
+
+    reviewer.open_case(workspace)
+    reviewer.answer("Correct", correct)
+    reviewer.command("correct case")
+    reviewer.press_button("Review")
+    info = reviewer.session.series.info
+    assert (info.visit.date, info.role) == ("week 6", Role.LARGE_FIELD_T2)
