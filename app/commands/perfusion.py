@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pelvica.app.series_options import add_series_options, require_timing, with_timing
 from pelvica.app.terminal import say, terminal_progress
-from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import canonical_name, display_name
 from pelvica.core.imaging.series import Series
@@ -16,7 +15,7 @@ from pelvica.core.io.atomic import require_free
 from pelvica.core.io.contours import read_contours
 from pelvica.core.io.study import SeriesEntry, Study, scan
 from pelvica.core.kinetics.tissue_models import TissueModel
-from pelvica.core.perfusion.analysis import Perfusion
+from pelvica.core.perfusion.analysis import Perfusion, dynamic_of
 from pelvica.core.perfusion.maps import maps_of, surroundings, union
 from pelvica.core.perfusion.quantities import QUANTITIES, shown
 from pelvica.core.perfusion.settings import VALUES, MissingValueError, Settings, Unit
@@ -73,7 +72,7 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"{arguments.mask}: has no voxels on the DCE. Contour something first.")
     flip_angles = [each.load() for each in _flip_angles(arguments, study, entry, settings)]
     try:
-        dynamic = Dynamic.of(series)
+        dynamic = dynamic_of(series, structures)
         perfusion = Perfusion.of(dynamic, settings, flip_angles, artery)
     except MissingValueError as error:
         wanted = " and ".join(" ".join(_OPTIONS[name][:2]) for name in error.names)

@@ -8,13 +8,12 @@ import SimpleITK as sitk
 
 from pelvica.core.api import images
 from pelvica.core.api.notes import tell
-from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Series, SeriesInfo
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.kinetics.tissue_models import TissueModel
-from pelvica.core.perfusion.analysis import Perfusion
+from pelvica.core.perfusion.analysis import Perfusion, dynamic_of
 from pelvica.core.perfusion.maps import maps_of, surroundings, union
 from pelvica.core.perfusion.settings import Settings, Unit
 from pelvica.core.perfusion.summary import summarise_all
@@ -59,7 +58,7 @@ def perfusion(
             "artery", 1, series.grid, union(images.structures_of(artery), series.grid)
         )
     settings = Settings(TissueModel(model) if model else None, **values)
-    dynamic = Dynamic.of(series)
+    dynamic = dynamic_of(series, structures)
     measured = Perfusion.of(dynamic, settings, _flip_angles(series.info, flip_angles), vessel)
     if motion_correction:
         measured = replace(measured, dynamic=dynamic.steadied(surroundings(structures)))

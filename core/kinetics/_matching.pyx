@@ -9,6 +9,7 @@ cdef enum:
     LANES = 8
     ROW_STRIDE = 8  # of the first, exhaustive search
     COLUMN_STRIDE = 16
+    PATIENCE = 5  # rows; a small vp and a slightly earlier bolus make twin valleys
 
 cdef struct Table:
     Py_ssize_t rows, columns, length
@@ -16,16 +17,17 @@ cdef struct Table:
     const float* extras  # [row, sample]
     const double* products  # [row, column, (shape · shape, shape · extra, extra · extra)]
     double extra_limit
-
-cdef struct Peak:
-    double gain
-    Py_ssize_t row
-    double column
+    float* blend  # room for one curve
 
 cdef struct Match:
     double gain  # by how much the sum of squares falls
     double amplitude
     double extra
+
+cdef struct Peak:
+    Match match
+    Py_ssize_t row
+    double column
 
 
 def match_curves(
@@ -41,13 +43,14 @@ def match_curves(
     """
     cdef Table table = Table(
         shapes.shape[0], shapes.shape[1], shapes.shape[2],
-        &shapes[0, 0, 0], &extras[0, 0], &products[0, 0, 0], extra_limit,
+        &shapes[0, 0, 0], &extras[0, 0], &products[0, 0, 0], extra_limit, NULL,
     )
     cdef Py_ssize_t curve, i
     cdef float total
     cdef float* padded = <float*> calloc(2 * table.length, sizeof(float))
     if not padded:
         raise MemoryError
+    table.blend = padded + table.length
     with nogil:
         for curve in range(start, stop):
             total = 0
@@ -55,37 +58,36 @@ def match_curves(
                 padded[i] = curves[curve, i]
                 total += padded[i]
             if isfinite(total):
-                _search(&table, padded, padded + table.length, &out[curve, 0])
+                _search(&table, padded, &out[curve, 0])
             else:
                 for i in range(out.shape[1]):
                     out[curve, i] = NAN
     free(padded)
 
 
-cdef vectorised _search(
-    const Table* table, const float* y, float* scratch, float* out
-) noexcept nogil:
+cdef vectorised _search(const Table* table, const float* y, float* out) noexcept nogil:
     """A coarse pass over the whole table, so that no valley is missed, then a walk along rows."""
-    cdef Peak best = Peak(-INFINITY, 0, 0), tried
-    cdef Py_ssize_t r, c, step = ROW_STRIDE, direction
+    cdef Peak best, start, tried
+    cdef Py_ssize_t r, c, direction, misses
     cdef float with_extra
-    cdef double gain
+    cdef double gain, most = -INFINITY
+    best.row, best.column = 0, 0
     for r in range((table.rows + ROW_STRIDE - 1) // ROW_STRIDE):
         with_extra = _dot(y, table.extras + r * ROW_STRIDE * table.length, table.length)
         for c in range((table.columns + COLUMN_STRIDE - 1) // COLUMN_STRIDE):
             gain = _gain(table, y, with_extra, r * ROW_STRIDE, c * COLUMN_STRIDE)
-            if gain > best.gain:
-                best = Peak(gain, r * ROW_STRIDE, c * COLUMN_STRIDE)
+            if gain > most:
+                most, best.row, best.column = gain, r * ROW_STRIDE, c * COLUMN_STRIDE
     best = _climb(table, y, best.row, best.column)
-    while step > 1:
-        step //= 2
-        for direction in range(-1, 2, 2):
-            while 0 <= best.row + direction * step < table.rows:
-                tried = _climb(table, y, best.row + direction * step, best.column)
-                if not tried.gain > best.gain:
-                    break
-                best = tried
-    _finish(table, y, best.row, best.column, scratch, out)
+    start = best
+    for direction in range(-1, 2, 2):
+        tried, misses = start, 0
+        while misses < PATIENCE and 0 <= tried.row + direction < table.rows:
+            tried = _climb(table, y, tried.row + direction, tried.column)
+            misses += 1
+            if tried.match.gain > best.match.gain:
+                best, misses = tried, 0
+    _finish(table, y, best, out)
 
 
 cdef inline Peak _climb(
@@ -103,36 +105,42 @@ cdef inline Peak _climb(
     while before > here:
         column -= 1
         before, here, after = _gain(table, y, with_extra, row, column - 1), before, here
-    cdef double bend = 2 * here - before - after, offset
-    if not 0 < bend < INFINITY:
-        return Peak(here, row, column)
-    offset = (after - before) / (2 * bend)
-    return Peak(here + bend * offset * offset / 2, row, column + offset)
+    cdef double bend = 2 * here - before - after
+    cdef Peak peak
+    peak.row = row
+    peak.column = column + ((after - before) / (2 * bend) if 0 < bend < INFINITY else 0)
+    peak.match = _between(table, y, with_extra, row, peak.column)
+    return peak
 
 
-cdef inline void _finish(
-    const Table* table, const float* y, Py_ssize_t row, double column, float* shape, float* out
+cdef inline Match _between(
+    const Table* table, const float* y, float with_extra, Py_ssize_t row, double column
 ) noexcept nogil:
-    """Solves for the shape that lies between two columns."""
-    cdef Py_ssize_t low = <Py_ssize_t> column, high = min(low + 1, table.columns - 1), i
+    """Solves for the shape that lies between two columns, and leaves it in `table.blend`."""
+    cdef Py_ssize_t low = <Py_ssize_t> column, i
     cdef float share = column - low
     cdef const float* first = table.shapes + (row * table.columns + low) * table.length
-    cdef const float* second = first + (high - low) * table.length
-    cdef const float* extra = table.extras + row * table.length
+    cdef const float* second = first + (low + 1 < table.columns) * table.length
+    cdef float* shape = table.blend
     cdef double products[3]
     for i in range(table.length):
         shape[i] = first[i] + share * (second[i] - first[i])
     products[0] = _dot(shape, shape, table.length)
-    products[1] = _dot(shape, extra, table.length)
+    products[1] = _dot(shape, table.extras + row * table.length, table.length)
     products[2] = table.products[3 * row * table.columns + 2]
-    cdef Match match = _solve(
-        products, _dot(y, shape, table.length), _dot(y, extra, table.length),
-        table.extra_limit,
-    )
-    out[0], out[1], out[2], out[3] = match.amplitude, match.extra, row, column
+    return _solve(products, _dot(y, shape, table.length), with_extra, table.extra_limit)
+
+
+cdef inline void _finish(const Table* table, const float* y, Peak best, float* out) noexcept nogil:
+    """The error is summed afresh: as a difference of large sums, it would lose its digits."""
+    cdef const float* extra = table.extras + best.row * table.length
+    cdef float* miss = table.blend
+    cdef Py_ssize_t i
+    _between(table, y, 0, best.row, best.column)
+    out[0], out[1], out[2], out[3] = best.match.amplitude, best.match.extra, best.row, best.column
     for i in range(table.length):
-        shape[i] = y[i] - out[0] * shape[i] - out[1] * extra[i]
-    out[4] = _dot(shape, shape, table.length)
+        miss[i] = y[i] - out[0] * miss[i] - out[1] * extra[i]
+    out[4] = _dot(miss, miss, table.length)
 
 
 cdef inline double _gain(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import display_name
 from pelvica.core.imaging.arrays import Floats, Ints, Mask
-from pelvica.core.imaging.boxes import Box, bounding_box
+from pelvica.core.imaging.boxes import Box, bounding_box, enclosing
 from pelvica.core.imaging.series import Series, SeriesInfo
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.kinetics.fitting import Fit, Status
@@ -120,6 +120,20 @@ class Perfusion:
             for name in batches[0].figures
         }
         return Measures(np.concatenate([batch.status for batch in batches]), figures)
+
+
+def dynamic_of(series: Series, structures: Sequence[Structure]) -> Dynamic:
+    """If too little of the image enhances to time the bolus, as in a phantom, the structures do."""
+    try:
+        return Dynamic.of(series)
+    except InputError:
+        boxes = [box for each in structures if (box := bounding_box(each.mask))]
+        if not boxes:
+            raise
+    box = enclosing(boxes)
+    info = replace(series.info, grid=series.grid.crop(box))
+    part = Dynamic.of(replace(series, info=info, pixels=series.pixels[:, *box]))
+    return replace(part, series=series, region=box)
 
 
 def baseline_weights(dynamic: Dynamic) -> Floats:

@@ -32,6 +32,7 @@ class Level:
     cell_mm: float  # of the deformation
     iterations: int  # at most
     smoothness_mm: float  # detail much finer than 2π times this is left out of the deformation
+    order: int = 2  # of the derivative that is kept small; a higher one spans flat tissue better
 
 
 def pyramid(image: Volume, levels: Sequence[Level]) -> list[Volume]:
@@ -59,7 +60,7 @@ class Demons:
         self._to_force = (grid.axes / (2 * typical * np.array(grid.spacing_mm))).astype(np.float32)
         turned = np.einsum("ai,bj,ij...->ab...", grid.axes, grid.axes, along_axes, optimize=True)
         self.stiffness = (turned * _SHARED_STIFFNESS / typical).astype(np.float32, "C")
-        self._smoother = Smoother(self.cells, self.stiffness)
+        self._smoother = Smoother(self.cells, self.stiffness, level.order)
 
     def refine(self, moving: Floats, start: Deformation | None) -> Deformation:
         """Improves a deformation towards the descriptor of a moving image on the same grid."""

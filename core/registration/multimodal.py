@@ -18,7 +18,7 @@ from pelvica.core.registration.descriptors import VALID, agreement, self_similar
 from pelvica.core.registration.link import Link, require_one_patient, share_coordinates
 from pelvica.core.registration.rigid import best_shift_mm, fit_rigid, transformed
 
-LEVELS = Level(6.4, 12.8, 20, 12), Level(3.2, 9.6, 20, 7), Level(1.6, 6.4, 10, 5.3)
+LEVELS = Level(6.4, 12.8, 20, 14, 3), Level(3.2, 9.6, 20, 10, 3), Level(1.6, 6.4, 10, 7.4, 3)
 _DARK_SHARE = 0.15  # of the mean signal; below it the logarithm would magnify noise
 _MARGIN_MM = 10
 _MOST_VOXELS = 1_200_000

@@ -11,12 +11,12 @@ _CONJUGATE_STEPS = 5
 class Smoother:
     """Finds the update u that minimises ½ uᵀ H u − Fᵀ u + ½ (d + u)ᵀ R (d + u).
 
-    F are the forces, H their stiffness, d the field so far and R its bending energy, which is
-    diagonal in the cosine basis. Were H the same everywhere, this would be the classic pair of
-    smoothings; as it is, edges lead and flat tissue follows.
+    F are the forces, H their stiffness, d the field so far and R the energy of its derivatives of
+    some order, which is diagonal in the cosine basis. Were H the same everywhere, this would be
+    the classic pair of smoothings; as it is, edges lead and flat tissue follows.
     """
 
-    def __init__(self, grid: Grid, stiffness: Floats) -> None:
+    def __init__(self, grid: Grid, stiffness: Floats, order: int) -> None:
         self._stiffness = stiffness
         self._cosines = [_cosine_basis(size) for size in grid.shape_zyx]
         z, y, x = np.ix_(
@@ -25,13 +25,13 @@ class Smoother:
                 for n, mm in zip(grid.shape_zyx, grid.spacing_zyx, strict=True)
             )
         )
-        self._curvature = ((z * z + y * y + x * x) ** 2).astype(np.float32)
+        self._order, self._roughness = order, ((z * z + y * y + x * x) ** order).astype(np.float32)
 
     def update(self, forces: Floats, field: Floats, length_mm: float) -> Floats:
         """By a few conjugate-gradient steps; arrays are [component, z, y, x]."""
-        bending = length_mm**4 * self._curvature
-        preconditioner = 1 / (1 + bending)
-        residual = self._analyse(forces) - bending * self._analyse(field)
+        penalty = length_mm ** (2 * self._order) * self._roughness
+        preconditioner = 1 / (1 + penalty)
+        residual = self._analyse(forces) - penalty * self._analyse(field)
         update, direction, before = np.zeros_like(field), np.zeros_like(field), np.inf
         for _ in range(_CONJUGATE_STEPS):
             smoothed = preconditioner * residual
@@ -41,7 +41,7 @@ class Smoother:
             direction, before = smoothed + size / before * direction, size
             moved = self._synthesise(direction)
             response = self._analyse(np.einsum("ij...,j...->i...", self._stiffness, moved))
-            response += bending * direction
+            response += penalty * direction
             distance = size / float(np.vdot(direction, response))
             update += distance * moved
             residual -= distance * response

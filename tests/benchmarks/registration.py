@@ -61,5 +61,5 @@ def elastix(fixed: Series, moving: Series) -> Deformation:
 
 if __name__ == "__main__":
     itk.ParameterObject.New()  # loads the library before anything is timed
-    for seed in sys.argv[1:] or ["11", "12", "13"]:
+    for seed in sys.argv[1:] or ["11", "13", "15"]:
         compare(int(seed))

@@ -112,12 +112,11 @@ class Measuring(QObject):
         revision = self._revision(request.artery_id)
 
         def work(progress: Progress) -> Result | MissingValueError:
-            from pelvica.core.dce.dynamic import Dynamic
-            from pelvica.core.perfusion.analysis import Perfusion
+            from pelvica.core.perfusion.analysis import Perfusion, dynamic_of
             from pelvica.core.perfusion.maps import maps_of
             from pelvica.core.perfusion.t1_map import flip_angle_set
 
-            dynamic = Dynamic.of(series)
+            dynamic = dynamic_of(series, structures)
             boxes = filter(None, (bounding_box(each.mask) for each in structures))
             box = enclosing([dragged or dynamic.region, *boxes])
             found = flip_angle_set(series.info, (each.info for each in entries.values()))

@@ -27,12 +27,10 @@ def test_clean_curves_give_back_their_parameters(delay_s):
     curves = tissue_concentration(SOURCE, TIMES_S - delay_s, ktrans, ktrans / ve, vp)
     fit = FITTER.fit(curves)
     assert (fit.status == Status.FITTED).all()
-    assert fit.delay_s == pytest.approx(delay_s, abs=1)
-    # A small vp and a slightly earlier bolus give all but the same curve.
-    assert np.quantile(np.abs(fit.ktrans_per_min / ktrans - 1), 0.95) < 0.002
-    assert fit.ktrans_per_min == pytest.approx(ktrans, rel=0.07)
-    assert fit.ve == pytest.approx(ve, abs=0.01)
-    assert fit.vp == pytest.approx(vp, abs=0.01)
+    assert fit.delay_s == pytest.approx(delay_s, abs=0.25)
+    assert fit.ktrans_per_min == pytest.approx(ktrans, rel=0.02)
+    assert fit.ve == pytest.approx(ve, rel=0.01)
+    assert fit.vp == pytest.approx(vp, abs=0.005)
     assert FITTER.curve(fit, 3, TIMES_S) == pytest.approx(curves[3], abs=0.002)
 
 

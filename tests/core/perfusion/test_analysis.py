@@ -9,7 +9,7 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Acquisition, Series, Visit
 from pelvica.core.kinetics.fitting import Status
 from pelvica.core.kinetics.tissue_models import TissueModel
-from pelvica.core.perfusion.analysis import Perfusion
+from pelvica.core.perfusion.analysis import Perfusion, dynamic_of
 from pelvica.core.perfusion.curve_shape import area, describe_curves
 from pelvica.core.perfusion.maps import maps_of, voxel_maps
 from pelvica.core.perfusion.settings import MissingValueError, Settings, Unit
@@ -54,6 +54,15 @@ def test_a_drawn_artery_and_a_flip_angle_set_replace_the_assumptions():
 def test_a_tissue_is_not_accepted_as_an_artery(tissue):
     with pytest.raises(InputError, match="no first pass"):
         Perfusion.of(DYNAMIC, STATED, artery=tissue)
+
+
+def test_a_lone_enhancing_speck_is_timed_by_its_own_curve():
+    speck = np.zeros(GRID.shape_zyx, bool)
+    speck[3, 8:10, 8:10] = True
+    series = Series(SERIES.info, np.where(speck, SERIES.pixels, SERIES.pixels[0]))
+    lesion = replace(TUMOUR, mask=speck)
+    summary = summarise(Perfusion.of(dynamic_of(series, [lesion]), STATED), lesion)
+    assert summary.spreads["ktrans"].median == pytest.approx(0.35, rel=0.02)
 
 
 def test_the_fitted_signal_follows_the_measured_one():
