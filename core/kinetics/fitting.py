@@ -11,7 +11,8 @@ from pelvica.core.kinetics.input_function import InputFunction
 from pelvica.core.kinetics.matching import CurveTable
 from pelvica.core.kinetics.tissue_models import TissueModel, leakage
 
-_KEP_PER_MIN = np.geomspace(0.01, 20, 129)
+_SLOWEST_PER_MIN, _FASTEST_PER_MIN, _RATES = 0.01, 20, 129
+_FASTEST_PER_FRAME = 2  # an exchange that is over between two frames cannot be measured
 _DELAY_STEP_S = 0.25
 _LEAST_F_RATIO = 4.0  # about p = 0.01 against a level line
 
@@ -51,10 +52,12 @@ class Fitter:
     ) -> None:
         self.model, self.source, self.times_s = model, source, np.asarray(times_s, float)
         self._delays_s = np.arange(delays_s[0], delays_s[1] + _DELAY_STEP_S / 2, _DELAY_STEP_S)
-        self._rates = _KEP_PER_MIN if model.has_backflow else np.zeros(1)
         self._unknowns = 1 + model.has_backflow + model.has_plasma + (len(self._delays_s) > 1)
         if len(self.times_s) <= self._unknowns:
             raise ValueError(f"{self._unknowns} unknowns need more than {len(self.times_s)} times")
+        resolved_per_min = _FASTEST_PER_FRAME * 60 / np.median(np.diff(self.times_s))
+        rates = np.geomspace(_SLOWEST_PER_MIN, min(resolved_per_min, _FASTEST_PER_MIN), _RATES)
+        self._rates = rates if model.has_backflow else np.zeros(1)
         delayed_s = self.times_s - self._delays_s[:, None]
         self._table = CurveTable(
             leakage(source, delayed_s, self._rates).swapaxes(0, 1),
@@ -72,7 +75,8 @@ class Fitter:
             ve = ktrans / kep
         freedom = (curves.shape[1] - self._unknowns) / max(self._unknowns - 1, 1)
         fitted = r_squared * freedom > _LEAST_F_RATIO * (1 - r_squared)
-        settled = fitted & (column > 0) & (column < len(self._rates) - 1) & (ve > 0) & (ve <= 1)
+        fitted &= (column < _RATES - 1) | (ktrans == 0)
+        settled = fitted & (column > 0) & (ve > 0) & (ve <= 1)
         status = np.select(
             [np.isnan(ktrans), ~fitted, ~settled & self.model.has_backflow],
             [Status.NO_SIGNAL, Status.NO_FIT, Status.NO_BACKFLOW],

@@ -95,7 +95,7 @@ class KineticModel:
             source = InputFunction(timing.times_s, _arterial(blood, timing) / (1 - haematocrit))
         # The bolus may have come at any time before the first enhanced frame.
         gap_s = timing.times_s[timing.baseline_frames] - timing.arrival_s
-        delays_s = -15.0, float(np.ceil(15 + gap_s))
+        delays_s = -10.0, float(np.ceil(15 + gap_s))
         ledger.note("delay_range_s", "Bolus delay", "{:g} to {:g} s".format(*delays_s), "fitted")
         return cls(
             timing, sequence, relaxivity, t1, Fitter(model, source, timing.times_s, delays_s)

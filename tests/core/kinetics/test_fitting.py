@@ -27,10 +27,13 @@ def test_clean_curves_give_back_their_parameters(delay_s):
     curves = tissue_concentration(SOURCE, TIMES_S - delay_s, ktrans, ktrans / ve, vp)
     fit = FITTER.fit(curves)
     assert (fit.status == Status.FITTED).all()
-    assert fit.delay_s == pytest.approx(delay_s, abs=0.25)
-    assert fit.ktrans_per_min == pytest.approx(ktrans, rel=0.02)
-    assert fit.ve == pytest.approx(ve, rel=0.01)
-    assert fit.vp == pytest.approx(vp, abs=0.005)
+    assert fit.r_squared.min() > 0.9999
+    assert np.median(fit.delay_s) == delay_s
+    # A small vp and a slightly earlier bolus give all but the same curve, hence the few per cent.
+    for found, truth in ((fit.ktrans_per_min, ktrans), (fit.ve, ve)):
+        assert np.median(np.abs(found / truth - 1)) < 0.001
+        assert found == pytest.approx(truth, rel=0.04)
+    assert fit.vp == pytest.approx(vp, abs=0.015)
     assert FITTER.curve(fit, 3, TIMES_S) == pytest.approx(curves[3], abs=0.002)
 
 
@@ -42,6 +45,12 @@ def test_a_failed_fit_is_marked_and_never_zero():
     assert np.isnan([fit.ktrans_per_min[:4], fit.vp[:4], fit.delay_s[:4]]).all()
     assert np.isnan(fit.ve).all()
     assert fit.ktrans_per_min[4] == pytest.approx(0.03, rel=0.1)
+
+
+def test_an_exchange_too_fast_for_the_frames_gives_no_ktrans():
+    times_s = np.arange(15, 300, 30.0)
+    curve = tissue_concentration(SOURCE, times_s, 4, 15, 0)
+    assert Fitter(TissueModel.TOFTS, SOURCE, times_s).fit(curve).status == Status.NO_FIT
 
 
 def test_concentration_inverts_the_signal_until_it_saturates():
