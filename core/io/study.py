@@ -18,6 +18,7 @@ from pelvica.core.progress import SILENT, Progress
 __all__ = ["SeriesEntry", "Study", "load_series", "scan", "scan_files"]
 
 _REPORT_EVERY_FILES = 100
+_ZIPS = ".zip", ".mrb"  # the second is a saved scene of 3D Slicer
 _SERIES_LISTED = 12
 
 
@@ -75,7 +76,7 @@ def scan(path: Path, progress: Progress = SILENT) -> Study:
             return Study(path, (file_entry(read_header(path)),))
         if path.name.upper() == "DICOMDIR":
             return scan_files(path, list(files_under(path.parent)), progress)
-        if path.suffix.lower() == ".zip":
+        if path.suffix.lower() in _ZIPS:
             return _scan_zip(path, progress)
         return _scan_siblings(path, progress)
 
@@ -139,7 +140,9 @@ def _why_empty(path: Path, survey: Survey, refusals: Sequence[Refusal]) -> str:
         return " ".join(causes)
     if survey.contour_files or survey.headers:
         return f"{path}: holds contours but no image. Open the image first, then import them."
-    if path.is_file() and path.suffix.lower() != ".zip":
+    if path.name.lower().endswith((".hdr", ".img", ".hdr.gz", ".img.gz")):
+        return f"{path}: .hdr and .img pairs are not read. Save the image as one .nii file."
+    if path.is_file() and path.suffix.lower() not in _ZIPS:
         cause = next(iter(survey.skipped), NOT_AN_IMAGE) if path.stat().st_size else "empty"
         return f"{path}: is {cause}. Choose an image file or a folder of them."
     return f"{path}: holds no DICOM, NIfTI, NRRD or MetaImage image. Choose another folder."

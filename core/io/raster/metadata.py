@@ -93,7 +93,7 @@ def timing_of(header: Header, sidecar: Mapping[str, Any]) -> Timing:
         ),
         (ours.get("times_s"), "the file's list of times"),
         (_multivolume_times(header.fields), "MultiVolume.FrameLabels"),
-        (_sequence_times(header.fields), "the sequence's index"),
+        (_sequence_times(header.fields, header.frame_unit), "the sequence's index"),
     )
     for times, source in listed:
         if isinstance(times, list) and len(times) == header.frames:
@@ -129,15 +129,15 @@ def _multivolume_times(fields: Mapping[str, str]) -> list[float] | None:
     return [float(label) * _SECONDS_PER[unit] for label in labels]
 
 
-def _sequence_times(fields: Mapping[str, str]) -> list[float] | None:
-    """Slicer's index is a time in seconds unless it is named otherwise or only counts frames."""
+def _sequence_times(fields: Mapping[str, str], unit: str) -> list[float] | None:
+    """Slicer's index is a time, by default in seconds, unless it is named otherwise or counts."""
     name = fields.get("axis labels", "").replace('"', "").strip().lower()
     for axis in (0, 3):
         words = fields.get(f"axis {axis} index values", "").split()
         is_numeric = fields.get(f"axis {axis} index type", "numeric") == "numeric"
         if words and is_numeric and (not name or "time" in name):
             values = [float(unquote(word)) for word in words]
-            factor = _SECONDS_PER.get(fields.get(f"axis {axis} index unit", "s"), math.nan)
+            factor = _SECONDS_PER.get(unit or "s", math.nan)
             counts_frames = (np.diff(values) == 1).all()
             return None if counts_frames else [value * factor for value in values]
     return None

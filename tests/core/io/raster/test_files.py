@@ -2,6 +2,7 @@
 
 import bz2
 import json
+import zipfile
 
 import nibabel
 import numpy as np
@@ -144,6 +145,27 @@ def test_a_slicer_sequence_in_ras(tmp_path, encoding):
     assert series.grid == Grid((6, 5, 4), (1, 2, 3), (-4, -5, 6))
     assert np.array_equal(series.pixels, numbered(3))
     assert series.info.times_s == (0, 4.5, 10)
+
+
+def test_a_slicer_sequence_keeps_its_index_unit_among_the_axis_units(tmp_path):
+    header = (
+        "NRRD0005\ntype: uchar\ndimension: 4\nspace: left-posterior-superior\nsizes: 2 2 2 3\n"
+        "space directions: (1,0,0) (0,1,0) (0,0,1) none\nkinds: domain domain domain list\n"
+        'labels: "" "" "" "AcquisitionTime"\nunits: "" "" "" "ms"\nencoding: raw\n'
+        "axis 3 index type:=numeric\naxis 3 index values:=36000000 36009500 36021000\n\n"
+    )
+    (tmp_path / "a.seq.nrrd").write_bytes(header.encode() + bytes(24))
+    assert load_series(tmp_path / "a.seq.nrrd").info.times_s == (0, 9.5, 21)
+
+
+def test_a_slicer_scene_opens_and_an_analyze_pair_is_named(tmp_path):
+    write_volume(Volume(GRID, numbered(1)[0]), tmp_path / "t2.nrrd")
+    with zipfile.ZipFile(tmp_path / "scene.mrb", "w") as scene:
+        scene.write(tmp_path / "t2.nrrd", "scene/Data/t2.nrrd")
+    assert load_series(tmp_path / "scene.mrb").grid.matches(GRID)
+    (tmp_path / "old.hdr").write_bytes(bytes(348))
+    with pytest.raises(InputError, match="pairs are not read"):
+        load_series(tmp_path / "old.hdr")
 
 
 @pytest.mark.parametrize(
