@@ -21,6 +21,7 @@ def adopt(
     window: MainWindow, case: OpenCase, results: Sequence[Structure], title: str
 ) -> list[Structure]:
     """One undo step. Gives the structures as the document now has them; none if cancelled."""
+    is_drawing = window.tools.dragging and window.tools.current.edits
     answer: str | None = KEEP_BOTH
     if at_risk := endangered(case.document, results):
         names = ", ".join(display_name(structure.name) for structure in at_risk)
@@ -36,6 +37,7 @@ def adopt(
         case.hidden.discard(structure.id)
         if result.origin.source is Source.AUTOMATIC:
             case.ghosts[structure.id] = result
-    if taken and window.session.case is case:
+    # In mid-stroke the selection stays, or the next stroke would land on the result.
+    if taken and window.session.case is case and not is_drawing:
         window.session.select(taken[0].id)
     return taken

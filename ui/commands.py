@@ -70,8 +70,8 @@ class Commands:
     def add_switch(
         self, command_id: str, menu: str, text: str, act: Callable[[bool], object], keys: str = ""
     ) -> QAction:
-        """An action with a tick, which calls `act` with its new state."""
-        action = self.add(command_id, menu, text, lambda: None, keys, needs_series=False)
+        """An action with a tick, which calls `act` with its new state. Keys need a series."""
+        action = self.add(command_id, menu, text, lambda: None, keys, needs_series=bool(keys))
         action.setCheckable(True)
         action.toggled.connect(act)
         return action

@@ -3,7 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QMessageBox,
+    QWidget,
+)
 
 from pelvica.ui.widgets import Item, column
 
@@ -35,6 +43,10 @@ def confirm(parent: QWidget, title: str, verb: str, *items: Item) -> bool:
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(*items, buttons, margin=14))
+    if fields := [each for each in items if isinstance(each, QAbstractSpinBox | QComboBox)]:
+        fields[0].setFocus()
+        if field := fields[0] if isinstance(fields[0], QAbstractSpinBox) else fields[0].lineEdit():
+            field.selectAll()  # so that typing replaces it
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return accepted
@@ -44,8 +56,9 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
     return _remembered(QFileDialog.getExistingDirectory(parent, title, str(_last_folder())))
 
 
-def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    return _remembered(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), kinds)[0])
+def choose_file(parent: QWidget, title: str, kinds: str, likely: Path | None = None) -> Path | None:
+    start = str(likely or _last_folder())
+    return _remembered(QFileDialog.getOpenFileName(parent, title, start, kinds)[0])
 
 
 def choose_output(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:

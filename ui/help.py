@@ -36,10 +36,12 @@ def shortcut_groups(commands: Commands) -> dict[str, list[tuple[str, str]]]:
     """By menu, each action that has keys, and those keys."""
     groups = {"Mouse": [(effect, gesture) for gesture, effect in MOUSE.items()]}
     for command in commands.all.values():
-        if shortcuts := command.action.shortcuts()[:2]:
-            keys = (each.toString(QKeySequence.SequenceFormat.NativeText) for each in shortcuts)
-            entry = command.action.iconText().rstrip("…"), "  or  ".join(keys)
-            groups.setdefault(command.menu.partition("/")[0], []).append(entry)
+        native = QKeySequence.SequenceFormat.NativeText
+        names = (each.toString(native) for each in command.action.shortcuts()[:2])
+        if keys := dict.fromkeys(name.replace("Return", "Enter") for name in names):
+            entry = command.action.iconText().rstrip("…"), " or ".join(keys)
+            entries = groups.setdefault(command.menu.partition("/")[0], [])
+            entries += [entry] * (entry not in entries)
     return groups
 
 
@@ -49,7 +51,7 @@ def _show_sheet(window: MainWindow) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     grid = QGridLayout(dialog)
     grid.setContentsMargins(18, 12, 18, 18)
-    grid.setHorizontalSpacing(18)
+    grid.setHorizontalSpacing(14)
     grid.setVerticalSpacing(3)
     row = left = 0
     for title, entries in shortcut_groups(window.commands).items():

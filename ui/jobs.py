@@ -67,6 +67,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self._running: list[Job[Any]] = []
         self._waiting: dict[str, Job[Any]] = {}
+        self._is_shut = False
 
     def start(
         self,
@@ -87,6 +88,9 @@ class Jobs(QObject):
         """
         job = Job(title, work, key)
         job.done, job.preview, job.ended, job.outlives_case = done, preview, ended, outlives_case
+        if self._is_shut:  # asked for by a late callback; its thread would outlive the program
+            job.cancel()
+            return job
         job.reported.connect(self.changed)
         job.finished.connect(self._collect)
         if key:
@@ -116,6 +120,7 @@ class Jobs(QObject):
         self.changed.emit()
 
     def shut_down(self) -> None:
+        self._is_shut = True
         self.cancel_where(lambda job: True)
         for job in self._running:
             job.wait()

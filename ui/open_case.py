@@ -38,6 +38,7 @@ class OpenCase:
         self.hidden: set[str] = set()  # structure ids
         self.displayed: set[str] = set()  # ids of the structures that a slice has shown
         self.sources: dict[str, Path] = {}  # by series id: the folder, file or zip that was opened
+        self.contour_files: list[Path] = []  # found beside the images, and not yet imported
         self.blind_to_models = False
         self.approved: tuple[Approval, dict[str, int]] | None = None  # and the revisions it covers
         self.cache: dict[tuple[str, str], Any] = {}  # features' results, by feature and series id

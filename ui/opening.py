@@ -16,13 +16,14 @@ from pelvica.core.io.study import Study, scan
 from pelvica.core.progress import Progress
 from pelvica.ui import dialogs
 from pelvica.ui.open_case import OpenCase
+from pelvica.ui.transfer.importing import looks_like_contours, start_import
 from pelvica.ui.widgets import menu_text
 
 if TYPE_CHECKING:
     from pelvica.ui.window import MainWindow
 
 IMAGE_FILES = (
-    "Images (*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm *.zip DICOMDIR);;All files (*)"
+    "Images (*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm *.zip *.mrb DICOMDIR);;All files (*)"
 )
 EXPORT, DISCARD = "Export…", "Discard"
 
@@ -72,22 +73,25 @@ class Opener:
             self.open(path)
 
     def open(self, path: Path, *more: Path) -> None:
-        """Several paths become one case. The present case stays until the new one is found."""
+        """Several paths become one case, and contours among them are offered for import.
 
-        def show(studies: list[Study]) -> None:
-            case = OpenCase([])
-            for study in studies:
-                _add_study(case, study)
-            if self.show(case):
-                remember(path)
-                self._mention(studies)
+        The present case stays until the new one is found.
+        """
 
-        def find(progress: Progress) -> list[Study]:
-            return [scan(each, progress) for each in (path, *more)]
+        def find(progress: Progress) -> tuple[list[Study], list[Path]]:
+            paths = [path, *more]
+            contours = list(filter(looks_like_contours, paths)) if more else []
+            images = [each for each in paths if each not in contours]
+            if not (images or is_showing):
+                images, contours = paths, []
+            return [scan(each, progress) for each in images], contours
 
+        is_showing = self._session.series is not None
         with self._session.reporting():
             if more or not any(handler(path) for handler in self.handlers):
-                self._session.jobs.start("Looking for series", find, show, key="open")
+                self._session.jobs.start(
+                    "Looking for series", find, lambda found: self._show_found(*found), key="open"
+                )
 
     def add(self, path: Path) -> None:
         """Add a path's series to the open case."""
@@ -118,9 +122,30 @@ class Opener:
         question = "Some contours have not been exported."
         answer = dialogs.ask(self._window, question, f"Changed: {names}.", EXPORT, DISCARD)
         if answer == EXPORT:
-            self._session.show_series(unsaved[0].series_id)
-            self._window.commands["export"].trigger()
+            self._show_then(unsaved[0].series_id, self._window.commands["export"].trigger)
         return answer == DISCARD
+
+    def _show_found(self, studies: Sequence[Study], contours: Sequence[Path]) -> None:
+        if studies:
+            case = OpenCase([])
+            for study in studies:
+                _add_study(case, study)
+            if not self.show(case):
+                return
+            remember(studies[0].path)
+            self._mention(studies)
+            if contours:
+                offer = partial(start_import, self._window, *contours)
+                self._show_then(case.first_series_id, offer)
+        else:
+            start_import(self._window, *contours)
+
+    def _show_then(self, series_id: str, act: Callable[[], object]) -> None:
+        def show(_: object) -> None:
+            self._session.show_series(series_id)
+            act()
+
+        self._session.load(series_id, show, key="show series")
 
     def _choose_addition(self) -> None:
         if path := dialogs.choose_file(self._window, "Add an image of this patient", IMAGE_FILES):
@@ -129,7 +154,7 @@ class Opener:
     def _mention(self, studies: Sequence[Study]) -> None:
         notes = [note for study in studies for note in study.notes]
         if names := [path.name for study in studies for path in study.contour_files]:
-            notes.append(f"Contours were found too ({', '.join(names)}); File > Import reads them.")
+            notes.append(f"Contours were found too ({', '.join(names)}); Ctrl+I imports them.")
         if notes:
             self._session.noted.emit(" ".join(notes))
 
@@ -143,6 +168,7 @@ class Opener:
 def _add_study(case: OpenCase, study: Study) -> list[str]:
     """Gives the ids that the series have in the case, where each must be its own."""
     ids = []
+    case.contour_files += study.contour_files
     for entry in study.entries:
         numbered = (f"{entry.info.id}-{n}" if n > 1 else entry.info.id for n in count(1))
         ids.append(next(each for each in numbered if each not in case.entries))

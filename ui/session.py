@@ -55,7 +55,7 @@ class Session(QObject):
         self.shelf: Shelf | None = None  # the models that the open workspace has adopted
         # Where the anatomy at a point of one series lies in another; registration replaces this.
         self.translate: Callable[[Display, Display, Floats], Floats] = lambda _, __, point: point
-        self._selected_id: str | None = None
+        self._selected_ids: dict[str, str] = {}  # by series id
 
     @property
     def series(self) -> Series | None:
@@ -72,7 +72,7 @@ class Session(QObject):
 
     @property
     def selected(self) -> Structure | None:
-        chosen = (each for each in self.structures if each.id == self._selected_id)
+        chosen = (each for each in self.structures if each.id in self._selected_ids.values())
         return next(chosen, self.structures[0] if self.structures else None)
 
     @contextmanager
@@ -170,6 +170,12 @@ class Session(QObject):
             self.display.frame = int(np.clip(frame, 0, self.display.series.info.frames - 1))
             self.frame_changed.emit()
 
+    def show_frame(self, frame: int) -> None:
+        """Like `set_frame`, but leave a picture that is the same in every frame."""
+        if self.display and not self.display.image.follows_frames:
+            self.show_image(self.display, ACQUIRED)
+        self.set_frame(frame)
+
     def set_window(self, display: Display, low: float, high: float) -> None:
         display.windows[display.image_name] = low, high
         self.picture_changed.emit()
@@ -204,7 +210,9 @@ class Session(QObject):
     # Structures
 
     def select(self, structure_id: str) -> None:
-        self._selected_id = structure_id
+        """Each series has its own selection."""
+        if structure := self.document.find(structure_id):
+            self._selected_ids[structure.series_id] = structure_id
         self.structures_changed.emit()
 
     def set_hidden(self, structure_id: str, hidden: bool) -> None:
@@ -248,11 +256,10 @@ class Session(QObject):
 
     def _activate(self, display: Display | None) -> None:
         previous, self.display = self.display, display
-        if display and self.case and self.companion:
-            allowed = [info.id for info in self.case.companions(display.series.info)]
+        if display and self.companion:
             if self.companion is display:
                 self.companion = previous
-            elif self.companion.series.info.id not in allowed:
+            if self.companion and not self._may_accompany(self.companion):
                 self.companion = None
         if display and previous:
             self.cursor_mm = self.translate(previous, display, self.cursor_mm)
@@ -263,11 +270,18 @@ class Session(QObject):
         self.structures_changed.emit()
 
     def _accompany(self, display: Display) -> None:
-        self.companion = display
-        self.companion_chosen.emit()
-        self.picture_changed.emit()
+        if self._may_accompany(display):  # another series may have been chosen while it was read
+            self.companion = display
+            self.companion_chosen.emit()
+            self.picture_changed.emit()
+
+    def _may_accompany(self, display: Display) -> bool:
+        others = self.case.companions(self.series.info) if self.case and self.series else []
+        return display.series.info.id in [info.id for info in others]
 
     def _relay_voxels(self, structure_id: str, box: object) -> None:
+        if self.case and structure_id in self.case.hidden:  # so that no change goes unseen
+            self.set_hidden(structure_id, False)
         self.voxels_changed.emit(structure_id, box)
 
     def _relay_structures(self) -> None:

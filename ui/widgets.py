@@ -5,8 +5,8 @@ from __future__ import annotations
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -72,7 +72,7 @@ def check_box(text: str, tip: str = "", checked: bool = False) -> QCheckBox:
 
 
 def millimetres(value: float, low: float, high: float, tip: str = "") -> QDoubleSpinBox:
-    box = QDoubleSpinBox(decimals=1, minimum=low, maximum=high, suffix=" mm")
+    box = _NumberBox(decimals=1, minimum=low, maximum=high, suffix=" mm")
     box.setToolTip(tooltip(tip))
     box.setValue(value)
     box.setKeyboardTracking(False)
@@ -191,6 +191,19 @@ class Section(QWidget):
     def _fold(self, opened: bool) -> None:
         self.heading.setIcon(theme.icon("opened" if opened else "closed"))
         self._content.setVisible(opened)
+
+
+class _NumberBox(QDoubleSpinBox):
+    """While it has the focus the arrows are its own, and letters still choose tools."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            is_arrow = event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down)
+            is_letter = event.text().isalpha() or event.text() in ("[", "]")
+            if is_arrow or is_letter:
+                event.setAccepted(is_arrow)
+                return is_arrow
+        return super().event(event)
 
 
 def _fill(layout: QBoxLayout, items: tuple[Item, ...], margin: int) -> None:

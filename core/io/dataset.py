@@ -12,7 +12,7 @@ from typing import Any, overload
 import numpy as np
 
 from pelvica.core.errors import InputError
-from pelvica.core.imaging.anatomy import canonical_name
+from pelvica.core.imaging.anatomy import canonical_name, encloses
 from pelvica.core.imaging.case import Case
 from pelvica.core.imaging.labelmap import split
 from pelvica.core.imaging.resample import resample_nearest
@@ -27,7 +27,7 @@ from pelvica.core.io.raster.files import raster_stem, raster_suffix, read_header
 from pelvica.core.io.refusal import UnreadableError, reading
 from pelvica.core.io.roles import recognise_role, sounds_t2
 
-__all__ = ["Dataset", "is_dataset", "read_dataset", "write_dataset"]
+__all__ = ["Dataset", "is_dataset", "label_names", "read_dataset", "write_dataset"]
 
 _HIPMRI_LABELS = {"body": 1, "bone": 2, "bladder": 3, "rectum": 4, "prostate": 5}
 _HIPMRI_FOLDERS = "semantic_MRs_anon", "semantic_labels_anon"
@@ -143,6 +143,24 @@ def read_dataset(folder: Path) -> Dataset:
     raise InputError(
         f"{folder}: is not a dataset. Choose a folder with dataset.json, imagesTr and labelsTr."
     )
+
+
+def label_names(path: Path) -> dict[int, str]:
+    """What the values of a label map stand for, if it belongs to a dataset that says."""
+    if raster_stem(path).endswith("_SEMANTIC_LFOV"):
+        return {value: name for name, value in _HIPMRI_LABELS.items()}
+    description = path.parent.parent / "dataset.json"
+    if not (path.parent.name.startswith("labels") and description.is_file()):
+        return {}
+    with reading(description, "an nnU-Net v2 dataset description"):
+        labels, regions = _labels(json.loads(description.read_text(encoding="utf-8-sig")))
+
+    def is_whole(name: str) -> bool:
+        """Importing adds to a value only those that anatomy puts inside it."""
+        inner = {value for other, value in labels.items() if encloses(name, other)}
+        return set(regions.get(name, ())) <= {labels[name], *inner}
+
+    return {value: name for name, value in labels.items() if is_whole(name)}
 
 
 def _read_nnunet(folder: Path) -> Dataset:

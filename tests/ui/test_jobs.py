@@ -61,3 +61,9 @@ def test_a_failure_becomes_a_message_and_logs_nothing_of_the_patient(user, caplo
     assert user.take_failure().startswith(message)
     assert user.window.notice.isVisible()
     assert "Doe" not in caplog.text
+
+
+def test_no_thread_starts_once_the_jobs_are_shut_down(user):
+    user.session.jobs.shut_down()
+    assert user.session.jobs.start("Late", lambda _: None).cancelled
+    assert user.session.jobs.idle

@@ -1,11 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from pelvica.core.imaging.structure import Origin, Source
 from pelvica.core.imaging.volume import Volume
@@ -133,3 +134,40 @@ def test_a_preset_changes_the_keys(user):
     assert user.session.selected.mask.any()
     user.keys("Z")
     assert not user.session.selected.mask.any()
+
+
+def test_a_result_does_not_take_the_selection_from_the_brush(user):
+    user.open(paired_case(1, coarseness=5, frames=6))
+    session = user.session
+    painted = session.add_structure("mine")
+    elsewhere = next(each for each in session.document.structures if each not in session.structures)
+    session.select(elsewhere.id)
+    assert session.selected.id == painted.id
+    user.keys("B")
+    user.drag([session.cursor_mm], release=False)
+    adopt(user.window, session.case, [replace(painted, name="other")], "Contour")
+    assert session.selected.id == painted.id
+
+
+def test_a_series_that_is_shown_by_the_time_it_is_read_is_not_put_beside_itself(user, scan):
+    user.open(scan)
+    user.session.show_companion(user.session.series.info.id)
+    assert user.session.companion is None
+
+
+def test_contours_are_never_hidden_when_a_case_opens(user):
+    appearance = user.window.views.appearance
+    user.keys("F")
+    assert not appearance.fill
+    user.open(case_of(GRID, 1 * BALL))
+    user.keys("H")
+    assert not appearance.contours
+    user.open(case_of(GRID, 1 * BALL))
+    assert appearance.contours
+
+
+def test_the_sheet_of_keys_fits_a_small_screen(user):
+    user.command("shortcuts")
+    (sheet,) = (each for each in user.window.findChildren(QDialog) if each.isVisible())
+    assert sheet.width() <= 1366
+    assert sheet.height() <= 700

@@ -74,7 +74,7 @@ class CurvePlot(QWidget):
 
     def _choose_frame(self) -> None:
         if display := self._session.display:
-            self._session.set_frame(int(np.abs(display.times - self.frame_line.value()).argmin()))
+            self._session.show_frame(int(np.abs(display.times - self.frame_line.value()).argmin()))
 
     def _redraw(self) -> None:
         display = self._session.display

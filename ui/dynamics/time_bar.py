@@ -4,7 +4,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QWidget
 
 from pelvica.ui import dialogs, theme
-from pelvica.ui.display import ACQUIRED
 from pelvica.ui.session import Session
 from pelvica.ui.widgets import button, icon_button, label, row, tooltip
 
@@ -34,7 +33,7 @@ class TimeBar(QWidget):
         self.setLayout(self.bar)
         self._cine = QTimer(self, interval=_CINE_MS)
         self._cine.timeout.connect(self._advance)
-        self.slider.valueChanged.connect(self._choose_frame)
+        self.slider.valueChanged.connect(session.show_frame)
         self.pictures.textActivated.connect(self._choose_picture)
         session.series_changed.connect(self._start_afresh)
         session.frame_changed.connect(self._show_frame)
@@ -73,12 +72,6 @@ class TimeBar(QWidget):
         if display := self._session.display:
             self._session.show_image(display, name)
 
-    def _choose_frame(self, frame: int) -> None:
-        if display := self._session.display:
-            if not display.image.follows_frames:  # or the slider would seem to do nothing
-                self._session.show_image(display, ACQUIRED)
-            self._session.set_frame(frame)
-
     def _toggle_cine(self) -> None:
         series = self._session.series
         playing = not self._cine.isActive() and series is not None and series.info.is_dynamic
@@ -86,7 +79,7 @@ class TimeBar(QWidget):
         self.play.setIcon(theme.icon("pause" if playing else "play"))
 
     def _advance(self) -> None:
-        self._choose_frame((self.slider.value() + 1) % (self.slider.maximum() + 1))
+        self._session.show_frame((self.slider.value() + 1) % (self.slider.maximum() + 1))
 
     def _ask_timing(self) -> None:
         display = self._session.display

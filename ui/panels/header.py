@@ -12,6 +12,11 @@ def patient_text(info: SeriesInfo) -> str:
     return "  ·  ".join(filter(None, names)) or "Unnamed patient"
 
 
+def series_name(info: SeriesInfo) -> str:
+    """A file's name is both its id and its description."""
+    return ": ".join(filter(None, dict.fromkeys([info.id, info.description])))
+
+
 class Header(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -34,5 +39,5 @@ class Header(QWidget):
         info = self._session.series.info if self._session.series else None
         self.patient.show_text(patient_text(info) if info else "")
         date = info and (info.visit.date or "No date")
-        self.series.show_text(f"{date}  ·  Series {info.id}: {info.description}" if info else "")
+        self.series.show_text(f"{date}  ·  Series {series_name(info)}" if info else "")
         self.simulated.setVisible(bool(info and info.simulated))

@@ -13,7 +13,7 @@ from pelvica.core.errors import InputError
 from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.series import Role, SeriesInfo
 from pelvica.core.progress import Progress
-from pelvica.ui.panels.header import patient_text
+from pelvica.ui.panels.header import patient_text, series_name
 from pelvica.ui.session import Session
 from pelvica.ui.views.drawing import to_bytes
 from pelvica.ui.widgets import tooltip
@@ -27,7 +27,7 @@ def describe(info: SeriesInfo, with_patient: bool) -> str:
     kind = [] if info.role is Role.OTHER else [info.role[0].upper() + info.role[1:]]
     kind += [f"{info.frames} frames"] if info.is_dynamic else []
     who = [f"{patient_text(info)}, {info.visit.date}"] if with_patient else []
-    return "\n".join(filter(None, [*who, f"{info.id}: {info.description}", ", ".join(kind), size]))
+    return "\n".join(filter(None, [*who, series_name(info), ", ".join(kind), size]))
 
 
 class SeriesList(QListWidget):

@@ -61,8 +61,11 @@ def install(window: MainWindow) -> None:
 
 
 class StructureMenu:
+    """Each action takes its structure before it asks anything: a result may move the selection."""
+
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session = window, window.session
+        self._rewrite = partial(rewrite, window.tools)
 
     @property
     def selected(self) -> Structure:
@@ -75,16 +78,18 @@ class StructureMenu:
             self._session.add_structure(name)
 
     def rename(self) -> None:
-        if name := self._ask_name("Rename the structure", "Rename", self.selected):
-            self._update("Rename", name=name)
+        structure = self.selected
+        if name := self._ask_name("Rename the structure", "Rename", structure):
+            self._update(structure, "Rename", name=name)
 
     def recolour(self) -> None:
-        colour = QColorDialog.getColor(QColor(colour_of(self.selected)), self._window)
+        structure = self.selected
+        colour = QColorDialog.getColor(QColor(colour_of(structure)), self._window)
         if colour.isValid():
-            self._update("Colour", colour=colour.name())
+            self._update(structure, "Colour", colour=colour.name())
 
     def confirm_absent(self) -> None:
-        self._update("Confirm absent", state=State.ABSENT)
+        self._update(self.selected, "Confirm absent", state=State.ABSENT)
 
     def remove(self) -> None:
         with self._session.document.edit("Remove structure") as draft:
@@ -103,6 +108,8 @@ class StructureMenu:
         if not 0 <= target < view.plane.count:
             raise InputError("This is the last slice in that direction.")
         copied = operations.copy_slice(self.selected, view.plane.axis, view.index, target)
+        if not copied.mask.any():
+            raise InputError("This slice is empty, so there is nothing to copy.")
         self._write("Copy slice", copied)
         self._window.views.active.step_slice(direction)
 
@@ -117,33 +124,38 @@ class StructureMenu:
         self._write("Clear above" if direction > 0 else "Clear below", patch)
 
     def fill_holes(self) -> None:
-        self._rewrite("Fill holes", partial(operations.fill_holes, axis=self._view.plane.axis))
+        self._rewrite(
+            self.selected, "Fill holes", partial(operations.fill_holes, axis=self._view.plane.axis)
+        )
 
     def keep_largest(self) -> None:
-        self._rewrite("Keep the largest island", operations.keep_largest_island)
+        self._rewrite(self.selected, "Keep the largest island", operations.keep_largest_island)
 
     def smooth(self) -> None:
-        size = millimetres(1.5, 0.3, 10)
+        structure, size = self.selected, millimetres(1.5, 0.3, 10)
         about = label("Detail finer than about this is evened out; the volume is kept.", wrap=True)
         if dialogs.confirm(self._window, "Smooth", "Smooth", about, size):
-            self._rewrite("Smooth", partial(operations.smooth, sigma_mm=size.value()))
+            self._rewrite(structure, "Smooth", partial(operations.smooth, sigma_mm=size.value()))
 
     def margin(self) -> None:
-        size = millimetres(3, -50, 50)
+        structure, size = self.selected, millimetres(3, -50, 50)
         about = label("Grow by this much in every direction; a negative margin shrinks.", wrap=True)
         if dialogs.confirm(self._window, "Add a margin", "Apply", about, size):
-            self._rewrite("Margin", partial(operations.add_margin, margin_mm=size.value()))
+            self._rewrite(
+                structure, "Margin", partial(operations.add_margin, margin_mm=size.value())
+            )
 
     def combine(self, verb: str, operation: Callable[[Structure, Structure], Patch]) -> None:
-        others = [each for each in self._session.structures if each is not self.selected]
+        structure = self.selected
+        others = [each for each in self._session.structures if each is not structure]
         if not others:
             raise InputError("That needs a second structure on this series.")
         choice = QComboBox()
         choice.addItems([display_name(each.name) for each in others])
-        about = label(f"This changes {display_name(self.selected.name)}; the other stays as it is.")
+        about = label(f"This changes {display_name(structure.name)}; the other stays as it is.")
         if dialogs.confirm(self._window, verb, verb, about, choice):
             other = others[choice.currentIndex()].snapshot()
-            self._rewrite(verb, lambda structure: operation(structure, other))
+            self._rewrite(structure, verb, lambda each: operation(each, other))
 
     @property
     def _view(self) -> Viewport:
@@ -151,17 +163,14 @@ class StructureMenu:
         assert view  # the crosshair never leaves the edited series
         return view
 
-    def _update(self, title: str, **fields: Any) -> None:
+    def _update(self, structure: Structure, title: str, **fields: Any) -> None:
         with self._session.document.edit(title) as draft:
-            draft.update(self.selected.id, **fields)
+            draft.update(structure.id, **fields)
 
     def _write(self, title: str, patch: Patch) -> None:
         structure = self.selected
         with self._session.document.edit(title) as draft:
             draft.write(structure.id, patch, self._window.tools.spared(structure))
-
-    def _rewrite(self, title: str, operation: Callable[[Structure], Patch]) -> None:
-        rewrite(self._window.tools, self.selected, title, operation)
 
     def _ask_name(self, title: str, verb: str, renamed: Structure | None) -> str | None:
         others = (each for each in self._session.structures if each is not renamed)

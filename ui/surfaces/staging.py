@@ -9,7 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from pelvica.core.editing.operations import surroundings
-from pelvica.core.imaging.anatomy import colour_of, display_name, encloses
+from pelvica.core.imaging.anatomy import colour_of, display_name, encloses, term_for
 from pelvica.core.imaging.arrays import Floats
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
@@ -38,10 +38,14 @@ class Stage:
         self.scale: Scale | None = None
         self._known: dict[Hashable, tuple[str, Shape | None]] = {}
         self._earlier = self._known
+        self._surrounded: dict[str, int] = {}  # by structure id: how many others lie within it
 
     def opacity(self, structure: Structure) -> float:
         """By default a structure is clear enough to show those inside it."""
-        inner = sum(encloses(structure.name, each.name) for each in self._session.structures)
+        if term_for(structure.name):
+            inner = sum(encloses(structure.name, each.name) for each in self._shown)
+        else:
+            inner = self._surrounded.get(structure.id, 0)
         return self.opacities.get(structure.id, (1.0, 0.45, 0.45, 0.12)[min(inner, 3)])
 
     def colourings(self) -> dict[str, str]:
@@ -60,6 +64,7 @@ class Stage:
         self.actors, self.shapes, self.scale = [], {}, None
         case, display = self._session.case, self._session.display
         if case and display:
+            self._count_surrounded()
             self._add_structures(case)
             self._add_meshes(display)
             if self.planes:
@@ -79,15 +84,33 @@ class Stage:
             solids = [self._session.display.grid.corners_mm]
         return np.percentile(np.concatenate(solids), (0, 100), axis=0) if solids else None
 
+    @property
+    def _shown(self) -> list[Structure]:
+        hidden = self._session.case.hidden if self._session.case else ()
+        return [each for each in self._session.structures if each.id not in hidden]
+
     def _add_structures(self, case: OpenCase) -> None:
-        for structure in self._session.structures:
-            if structure.id not in case.hidden and (key := self._live_mask(structure)):
+        for structure in self._shown:
+            if key := self._live_mask(structure):
                 by = (
                     self._colour_source(case, structure)
                     if structure is self._session.selected
                     else None
                 )
                 self.actors.append(Actor(key, colour_of(structure), self.opacity(structure), by))
+
+    def _count_surrounded(self) -> None:
+        """By their boxes, for structures whose names say nothing."""
+        boxes = {}
+        for structure in self._shown:
+            if isinstance(shape := self.shapes.get(self._live_mask(structure) or ""), Volume):
+                corners = structure.grid.to_index(shape.grid.corners_mm).round(1)
+                boxes[structure.id] = np.concatenate([-corners.min(axis=0), corners.max(axis=0)])
+        every = np.array(list(boxes.values()))
+        self._surrounded = {
+            key: int(((every <= box).all(axis=1) & (every < box).any(axis=1)).sum())
+            for key, box in boxes.items()
+        }
 
     def _colour_source(self, case: OpenCase, structure: Structure) -> str | None:
         title = self.colourings().get(self.colouring or "")

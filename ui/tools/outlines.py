@@ -75,16 +75,22 @@ class Polygon(LineTool):
             if dragged:
                 self.line.append(pointer)
         if lasso and dragged:
-            self.accept()
+            try:
+                self.accept()
+            finally:
+                self.take_line()  # or the next lasso would continue a refused one
 
     def accept(self) -> None:
-        line = self.take_line()
-        if len(line) >= 3:
+        """The outline stays if the structure is locked, to be applied once it is not."""
+        if len(line := self.line) >= 3:
             first, structure = line[0], self.session.structure_to_edit()
             patch = fill_polygon(first.display.grid, [each.index_zyx for each in line], first.axis)
             erasing = self.cut.isChecked() != (first.erasing or line[-1].erasing)
             with self.session.document.edit("Cut" if erasing else "Polygon") as draft:
                 self.tools.apply(draft, structure, patch, erasing)
+            if not first.view.holds(self.session.cursor_mm):  # the user has scrolled away
+                self.session.move_cursor(np.mean([each.point_mm for each in line], axis=0))
+        self.take_line()
 
     def step_back(self) -> None:
         self.line = self.take_line()[:-1]

@@ -13,7 +13,9 @@ from pelvica.core.editing.growing import GrowingRegion, within_range
 from pelvica.core.editing.interpolation import interpolate_slices
 from pelvica.core.editing.patch import Patch
 from pelvica.core.imaging.boxes import whole
+from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
+from pelvica.ui import theme
 from pelvica.ui.display import Display, Image
 from pelvica.ui.tools.tool import Drag, Pointer, Tool
 from pelvica.ui.tools.toolbox import Toolbox
@@ -30,42 +32,51 @@ class PreviewTool(Tool):
         self.apply.setEnabled(False)
         self.erasing = False
         self._shown: tuple[Display, Patch] | None = None
-        self._pending = self._accepted = False
+        self._pending = False
+        self._accepted_for: Structure | None = None
 
     def propose(self, display: Display, work: Callable[[], Patch]) -> None:
         def show(patch: Patch) -> None:
             self._shown, self._pending = (display, patch), False
             found = bool(patch.mask.any())
+            colour = theme.DANGER if self.erasing else theme.PREVIEW
             overlay = (
-                MaskOverlay(Volume(display.grid.crop(patch.box), patch.mask)) if found else None
+                MaskOverlay(Volume(display.grid.crop(patch.box), patch.mask), colour)
+                if found
+                else None
             )
             self.session.set_overlay(display, _PREVIEW, overlay)
             self.apply.setEnabled(found)
-            if self._accepted:
-                self.accept()
+            self.apply.setText("Erase" if self.erasing else "Apply")
+            if self._accepted_for:
+                self._write(self._accepted_for, patch)
 
-        self._pending = True
+        self._pending, self._accepted_for = True, None
         self.session.jobs.start("", lambda _: work(), show, key=_PREVIEW)
 
     def accept(self) -> None:
-        # Enter may come before the latest preview does; that is the one the user means.
-        self._accepted = self._pending
-        if self._shown and not self._pending:
-            _, patch = self._shown
-            self.cancel()
-            with self.session.reporting():
-                structure = self.session.structure_to_edit()
-                with self.session.document.edit(self.name) as draft:
-                    self.tools.apply(draft, structure, patch, self.erasing)
+        with self.session.reporting():
+            # Enter may come before the latest preview does; that is the one the user means.
+            if self._pending:
+                self._accepted_for = self.session.structure_to_edit()
+            elif shown := self._shown:
+                self._write(self.session.structure_to_edit(), shown[1])
 
     def cancel(self) -> bool:
         self.session.jobs.cancel(_PREVIEW)
         shown, self._shown = self._shown, None
-        self._pending = self._accepted = False
+        self._pending, self._accepted_for, self.erasing = False, None, False
         self.apply.setEnabled(False)
+        self.apply.setText("Apply")
         if shown:
             self.session.set_overlay(shown[0], _PREVIEW, None)
         return shown is not None
+
+    def _write(self, structure: Structure, patch: Patch) -> None:
+        """The preview stays if the structure is locked, to be applied once it is not."""
+        with self.session.document.edit(self.name) as draft:
+            self.tools.apply(draft, structure, patch, self.erasing)
+            self.cancel()
 
 
 class Grow(PreviewTool):
@@ -181,6 +192,7 @@ class Interpolate(PreviewTool):
         return [self.apply]
 
     def activate(self) -> None:
+        self.cancel()
         display, selected = self.session.display, self.session.selected
         if display and selected:
             snapshot = selected.snapshot()

@@ -74,7 +74,8 @@ class Toolbox(QObject):
 
     def spared(self, structure: Structure) -> list[Structure]:
         """What "do not paint over others" keeps clear of; never a structure that nests with it."""
-        others = (each for each in self.session.structures if each.id != structure.id)
+        siblings = self.session.document.on_series(structure.series_id)
+        others = (each for each in siblings if each.id != structure.id)
         return [
             other
             for other in (others if self.spare_others else ())

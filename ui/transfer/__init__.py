@@ -26,4 +26,5 @@ def install(window: MainWindow) -> None:
             add(f"export {suffix}", _AS, text, partial(exporter.export_contours, suffix))
     add("export planning", "File", "Export for planning…", exporter.export_plan, "Ctrl+Shift+E")
     add("export image", "File", "Export this series' images…", exporter.export_image)
+    window.opener.guards.append(exporter.has_finished)
     window.opener.handlers.append(partial(import_dropped, window))

@@ -22,6 +22,7 @@ from pelvica.core.imaging.series import SeriesInfo
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.progress import Progress
 from pelvica.ui import theme
+from pelvica.ui.panels.header import series_name
 from pelvica.ui.session import Session
 from pelvica.ui.widgets import tooltip
 
@@ -68,10 +69,6 @@ class Checklist(QTableWidget):
     def ticked_rows(self) -> list[int]:
         cells = ((row, self.item(row, 0)) for row in range(self.rowCount()))
         return [row for row, cell in cells if cell and cell.checkState() is Qt.CheckState.Checked]
-
-
-def series_name(info: SeriesInfo) -> str:
-    return info.description if info.description == info.id else f"{info.id} · {info.description}"
 
 
 def series_box(infos: Sequence[SeriesInfo], chosen: SeriesInfo) -> QComboBox:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakSet
 
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Series, SeriesInfo
@@ -18,6 +19,7 @@ from pelvica.core.io.contours import (
     FORMATS,
     check_contour_path,
     contour_suffix,
+    kept_by,
     write_contours,
 )
 from pelvica.core.io.contours.contour_set import distinct_labels
@@ -25,18 +27,24 @@ from pelvica.core.io.images import check_image_path, write_series
 from pelvica.core.io.raster.files import WRITTEN_SUFFIXES
 from pelvica.core.progress import Progress
 from pelvica.ui import dialogs
+from pelvica.ui.jobs import Job
 from pelvica.ui.transfer.planning_dialog import PlanningDialog
 
 if TYPE_CHECKING:
     from pelvica.ui.window import MainWindow
 
 DEFAULT_SUFFIX = ".nii.gz"
-_HOLD_NO_VOXELS = ".stl", ".vtp", ".label", ".txt"  # so writing one does not save the work
+
+
+class Written(NamedTuple):
+    notes: Sequence[str]
+    saved: dict[str, int]  # the revisions of the structures that the file holds whole
 
 
 class Exporter:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session = window, window.session
+        self._writing: WeakSet[Job[Written]] = WeakSet()
 
     def export_contours(self, suffix: str) -> None:
         """The shown series' structures; an extension that the user types overrides `suffix`."""
@@ -55,11 +63,15 @@ class Exporter:
             return
         check_contour_path(path, series.info)
         self._spare_sources(path)
-        live = [selected] if is_one else self._session.structures
+        live = [selected] if is_one else case.document.on_series(series.info.id)
         frozen, approval = [each.snapshot() for each in live], case.approval
-        saved = [] if contour_suffix(path) in _HOLD_NO_VOXELS else live
-        revisions = self._session.document.revisions(saved)
-        self._write(path, lambda _: write_contours(frozen, series, path, approval), revisions)
+        revisions = case.document.revisions(live)
+
+        def write(_: Progress) -> Written:
+            notes = write_contours(frozen, series, path, approval)
+            return Written(notes, {each.id: revisions[each.id] for each in kept_by(path, frozen)})
+
+        self._write(path, write)
 
     def export_plan(self) -> None:
         dialog = PlanningDialog(self._window)
@@ -82,7 +94,7 @@ class Exporter:
         if planning.needs_images(series.info, grid):
             if path := self._choose_new_folder(series.info):
                 work = partial(planning.write_with_images, structures, series, grid, path, approval)
-                self._write(path, work, revisions)
+                self._write(path, lambda progress: Written(work(progress), revisions))
             return
         name = _file_name(series.info, "planning") + ".rtstruct.dcm"
         kinds = "DICOM RT Structure Set (*.rtstruct.dcm)"
@@ -91,7 +103,8 @@ class Exporter:
                 raise InputError(f"{path}: end the name with .rtstruct.dcm.")
             self._spare_sources(path)
             self._write(
-                path, lambda _: write_contours(structures, series, path, approval), revisions
+                path,
+                lambda _: Written(write_contours(structures, series, path, approval), revisions),
             )
 
     def export_image(self) -> None:
@@ -101,7 +114,13 @@ class Exporter:
         if path := dialogs.choose_output(self._window, "Export this series' images", name, kinds):
             check_image_path(path)
             self._spare_sources(path)
-            self._write(path, partial(_write_image, series, path), {})
+            self._write(path, partial(_write_image, series, path))
+
+    def has_finished(self) -> bool:
+        """A guard for closing, which would otherwise drop an export without a word."""
+        if is_writing := any(job in self._writing for job in self._session.jobs.active):
+            self._session.said.emit("An export is still being written. Wait for it, or cancel it.")
+        return not is_writing
 
     def _spare_sources(self, path: Path) -> None:
         assert self._session.case
@@ -116,22 +135,22 @@ class Exporter:
         choices = (parent / (name if number == 1 else f"{name}_{number}") for number in count(1))
         return next(path for path in choices if not path.exists())
 
-    def _write(
-        self, path: Path, work: Callable[[Progress], Sequence[str]], revisions: dict[str, int]
-    ) -> None:
+    def _write(self, path: Path, work: Callable[[Progress], Written]) -> None:
         session, document = self._session, self._session.document
 
-        def done(notes: Sequence[str]) -> None:
-            document.mark_saved(revisions)
+        def done(written: Written) -> None:
+            notes, saved = written
+            document.mark_saved(saved)
             report = f"Exported {path}, and checked it by reading it back."
             (session.noted if notes else session.said).emit(" ".join((report, *notes)))
 
-        session.jobs.start(f"Exporting {path.name}", work, done, outlives_case=True)
+        job = session.jobs.start(f"Exporting {path.name}", work, done, outlives_case=True)
+        self._writing.add(job)
 
 
-def _write_image(series: Series, path: Path, progress: Progress) -> tuple[str, ...]:
+def _write_image(series: Series, path: Path, progress: Progress) -> Written:
     write_series(series, path, progress)
-    return ()
+    return Written((), {})
 
 
 def _file_name(info: SeriesInfo, *more: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QComboBox, QDialog
 
+from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import TERMS, canonical_name, display_name, term_for
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.contours import ContourSet, holds_contours, open_contours
+from pelvica.core.io.dataset import label_names
 from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.io.raster.files import raster_suffix
 from pelvica.core.progress import Progress
@@ -44,24 +47,29 @@ class Offer:
     series_id: str
     image: Volume
     contours: ContourSet
+    names: dict[str, str]  # for values that only their dataset names
 
 
 def choose_import(window: MainWindow) -> None:
-    if path := dialogs.choose_file(window, "Import contours", _KINDS):
+    found = window.session.case.contour_files if window.session.case else []
+    if path := dialogs.choose_file(window, "Import contours", _KINDS, *found[:1]):
         start_import(window, path)
 
 
 def import_dropped(window: MainWindow, path: Path) -> bool:
     """Contours that are opened or dropped while a series is shown go onto it."""
-    if not window.session.series or not path.is_file():
-        return False
-    is_named = _NAMED_LIKE_CONTOURS.search(path.name) or path.parent.name.startswith("labels")
-    if taken := holds_contours(path) or bool(raster_suffix(path) and is_named):
+    if taken := window.session.series is not None and looks_like_contours(path):
         start_import(window, path)
     return taken
 
 
-def start_import(window: MainWindow, path: Path) -> None:
+def looks_like_contours(path: Path) -> bool:
+    is_named = _NAMED_LIKE_CONTOURS.search(path.name) or path.parent.name.startswith("labels")
+    return path.is_file() and (holds_contours(path) or bool(raster_suffix(path) and is_named))
+
+
+def start_import(window: MainWindow, path: Path, *more: Path) -> None:
+    """Several files are offered one after another, until one is cancelled."""
     case, series = window.session.case, window.session.series
     if not (case and series):
         return
@@ -79,18 +87,28 @@ def start_import(window: MainWindow, path: Path) -> None:
 
     def review(offer: Offer) -> None:
         dialog = ImportDialog(window, path, offer)
-        if dialog.exec() and dialog.offer:
-            window.session.show_series(dialog.offer.series_id)
-            adopt(window, case, dialog.chosen(), "Import contours")
+        is_accepted = dialog.exec()
         window.session.jobs.cancel(_JOB)
         dialog.deleteLater()
+        if is_accepted and dialog.offer:
+            if path in case.contour_files:
+                case.contour_files.remove(path)
+                window.notice.hide()  # it said that they were there
+            window.session.show_series(dialog.offer.series_id)
+            adopt(window, case, dialog.chosen(), "Import contours")
+            if more:
+                start_import(window, *more)
 
     window.session.jobs.start(f"Reading {path.name}", read, review, key=_JOB)
 
 
 def _offer(path: Path, entry: SeriesEntry, descriptions: Path | None, progress: Progress) -> Offer:
     contours = open_contours(path, entry.info, descriptions)
-    return Offer(entry.info.id, entry.load(progress).volume(), contours)
+    names: dict[str, str] = {}
+    if contours.is_flat:
+        with suppress(InputError):  # they are only suggestions
+            names = {str(value): name for value, name in label_names(path).items()}
+    return Offer(entry.info.id, entry.load(progress).volume(), contours, names)
 
 
 class ImportDialog(QDialog):
@@ -161,7 +179,8 @@ class ImportDialog(QDialog):
         contours = offer.contours if offer else ContourSet((), None, ("Reading…",))
         for structure in contours.structures:
             self.table.add(structure, (structure.name, f"{structure.volume_ml:.1f} mL"), True)
-            self.names.append(_name_box(structure.name))
+            assert offer
+            self.names.append(_name_box(offer.names.get(structure.name, structure.name)))
             self.table.setCellWidget(len(self.names) - 1, 2, self.names[-1])
         doubt = [f"Check before importing: {contours.mismatch}."] * bool(contours.mismatch)
         show_lines(self.warning, doubt)

@@ -18,12 +18,12 @@ from pelvica.core.io.entry import SeriesEntry
 from pelvica.core.io.planning import Planned
 from pelvica.core.progress import Progress
 from pelvica.ui.linking.links import registered
+from pelvica.ui.panels.header import series_name
 from pelvica.ui.transfer.checklist import (
     Checklist,
     dialog_buttons,
     run_for_dialog,
     series_box,
-    series_name,
     show_lines,
 )
 from pelvica.ui.transfer.preview import Preview

@@ -56,7 +56,7 @@ def _navigation(window: MainWindow) -> None:
 
     def step_frame(by: int) -> None:
         if session.display:
-            session.set_frame(session.display.frame + by)
+            session.show_frame(session.display.frame + by)
 
     add("next slice", "View/Go to", "Next slice", lambda: views.active.step_slice(1), "Up PgUp")
     add(
@@ -120,6 +120,7 @@ def _switches(window: MainWindow) -> None:
         window.commands["contours"].setChecked(True)
 
     window.session.voxels_changed.connect(reveal_contours)  # so that no change goes unseen
+    window.session.case_changed.connect(reveal_contours)  # or a contoured case would look empty
 
 
 def _store(key: str, on: bool) -> None:

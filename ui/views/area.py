@@ -32,7 +32,9 @@ class ViewArea(QWidget):
         self.slices = {
             each: SliceView(session, tools, self.appearance, each) for each in Orientation
         }
-        self.active = self.slices[Orientation.AXIAL]  # keys and the single layout use this pane
+        # Keys and menus act in the pane under the mouse, or else in the last one used: on its way
+        # to a menu the mouse crosses others.
+        self.active = self._used = self.slices[Orientation.AXIAL]
         self.beside = SliceView(session, tools, self.appearance, Orientation.AXIAL, companion=True)
         self.surfaces = SurfaceView(session, self.appearance)
         self._grid = QGridLayout(self)
@@ -40,13 +42,16 @@ class ViewArea(QWidget):
         self._grid.setSpacing(2)
         for view in self.slices.values():
             view.entered.connect(self._activate_sender)
+            view.used.connect(self._use_sender)
+            view.left.connect(self._return_to_used)
         session.series_changed.connect(self._find_companion)
         session.companion_chosen.connect(lambda: self.arrange(Layout.SIDE_BY_SIDE))
         stored = QSettings().value("layout")
         self.arrange(Layout(stored) if stored in list(Layout) else Layout.FOUR_UP)
 
     def arrange(self, layout: Layout) -> None:
-        self.arrangement = layout
+        self.arrangement, self._used = layout, self.active
+        self._activate(self.active)
         QSettings().setValue("layout", layout.value)
         self.beside.orientation = self.active.orientation
         shown: dict[Layout, list[QWidget]] = {
@@ -78,7 +83,23 @@ class ViewArea(QWidget):
 
     def _activate_sender(self) -> None:
         if isinstance(view := self.sender(), SliceView):
-            self.active = view
+            self._activate(view)
+
+    def _use_sender(self) -> None:
+        if isinstance(view := self.sender(), SliceView):
+            self._used = view
+            self._activate(view)
+
+    def _return_to_used(self) -> None:
+        self._activate(self._used)
+
+    def _activate(self, view: SliceView) -> None:
+        self.active = view
+        for pane in self.slices.values():
+            marked = pane is view and self.arrangement is Layout.FOUR_UP
+            if marked != pane.marked:
+                pane.marked = marked
+                pane.update()
 
     def _find_companion(self) -> None:
         session = self._session

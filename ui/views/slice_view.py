@@ -19,7 +19,7 @@ from pelvica.ui.tools.tool import Pointer
 from pelvica.ui.tools.toolbox import Toolbox
 from pelvica.ui.views.annotations import draw_crosshair
 from pelvica.ui.views.appearance import Appearance
-from pelvica.ui.views.drawing import draw_text
+from pelvica.ui.views.drawing import draw_text, translucent
 from pelvica.ui.views.plane import Orientation, Plane
 from pelvica.ui.views.slice_painter import SlicePainter
 from pelvica.ui.views.viewport import Viewport
@@ -32,7 +32,9 @@ _WHEEL_NOTCH = 120
 class SliceView(QWidget):
     """Shows the edited series, or if it is the `companion` pane the one beside it."""
 
-    entered = Signal()
+    entered = Signal()  # the mouse is over it
+    left = Signal()
+    used = Signal()  # it was clicked, or its slice was changed
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class SliceView(QWidget):
         self._last_position = QPointF()
         self._wheel = 0
         self._hovered = False
+        self.marked = False  # as the pane that keys and menus act in
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -105,7 +108,8 @@ class SliceView(QWidget):
 
     def step_slice(self, steps: int) -> None:
         """Positive steps go towards the head, the back or the patient's left."""
-        if view := self.viewport:
+        if (view := self.viewport) and not self._tools.dragging:
+            self.used.emit()
             grid, plane = view.plane.grid, view.plane
             index = grid.to_index(self._cursor_mm)
             index[2 - plane.axis] = np.clip(view.index + steps * plane.steps[2], 0, plane.count - 1)
@@ -131,6 +135,9 @@ class SliceView(QWidget):
                 draw_text(painter, caption, where, f"For reference: {display.series.info.role}")
             if self._appearance.crosshair:
                 draw_crosshair(painter, view, view.position_of(self._cursor_mm))
+            if self.marked:
+                painter.setPen(translucent(theme.ACCENT, 0.7))
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
             if not self._companion:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._tools.current.paint(painter, view)
@@ -138,7 +145,8 @@ class SliceView(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.buttons() != event.button():
             return
-        self.entered.emit()
+        self._end_lost_drag()
+        self.used.emit()
         pressed = self._last_position = event.position()
         keys = event.modifiers()
         if event.button() == Button.MiddleButton:
@@ -156,6 +164,8 @@ class SliceView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         start, end = self._last_position, event.position()
         self._last_position = end
+        if not event.buttons():
+            self._end_lost_drag()
         if self._drag:
             self._drag(start, end)
         elif self._tools.dragging:
@@ -174,7 +184,9 @@ class SliceView(QWidget):
             self._drag = None
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._tools.hover(None)
+        self.left.emit()
+        if not self._tools.dragging:
+            self._tools.hover(None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Touchpads send fractions of a notch; some systems turn Shift + wheel sideways.
@@ -189,6 +201,12 @@ class SliceView(QWidget):
             self._tools.current.resize(notches)
         else:
             self.step_slice(notches)
+
+    def _end_lost_drag(self) -> None:
+        """A dialog or a change of layout can take the button's release away from the pane."""
+        self._drag = None
+        if self._tools.dragging:
+            self._tools.release(None)
 
     def _pointer(self, position: QPointF, keys: Qt.KeyboardModifier) -> Pointer | None:
         display, view = self.display, self.viewport

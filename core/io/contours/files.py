@@ -80,6 +80,17 @@ def write_contours(
     return notes + (_write(placed, info, path, approval) or ())
 
 
+def kept_by(path: Path, structures: Sequence[Structure]) -> list[Structure]:
+    """Those of one series' structures that a file of this name holds voxel for voxel."""
+    suffix = contour_suffix(path)
+    if suffix in (".stl", ".vtp", ".label", ".txt"):
+        return []
+    if len(structures) < 2 or suffix in (".seg.nrrd", ".seg.dcm", ".rtstruct.dcm"):
+        return list(structures)
+    cut = label_maps.cut_by_flattening(structures)
+    return [each for each in structures if each not in cut]
+
+
 def holds_contours(path: Path) -> bool:
     """Whether a file says of itself that it does. A bare label map could as well be an image."""
     if not path.is_file():

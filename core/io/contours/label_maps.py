@@ -37,7 +37,7 @@ def write_label_map(
     for number, structure in enumerate(structures):
         values = covered_labels(structure, labels)
         fields[f"{RECORD_FIELD}{number}"] = to_record(structure, values=values)
-        if not np.array_equal(mask_of(labels, values), structure.mask):
+        if not _is_whole(structure, labels, values):
             losers.append(display_name(structure.name))
     write_raster(path, Raster(info.grid, labels[None], fields))
     if not losers:
@@ -47,6 +47,14 @@ def write_label_map(
         f"A label map cannot hold the partial overlap of {', '.join(losers)}. "
         f"The order of priority is {order}. A .seg.nrrd or DICOM file keeps overlaps.",
     )
+
+
+def cut_by_flattening(structures: Sequence[Structure]) -> list[Structure]:
+    """Those that would not come back from a label map voxel for voxel."""
+    labels = flatten(structures).values
+    return [
+        each for each in structures if not _is_whole(each, labels, covered_labels(each, labels))
+    ]
 
 
 def has_records(header: Header) -> bool:
@@ -87,6 +95,10 @@ def read_label_map(header: Header, descriptions_path: Path | None) -> ContourSet
         structures.append(structure)
     frame = header.fields.get(FRAME_FIELD, "")
     return ContourSet(tuple(structures), header.grid, tuple(notes), not records, frame=frame)
+
+
+def _is_whole(structure: Structure, labels: Array, values: Sequence[int]) -> bool:
+    return np.array_equal(mask_of(labels, values), structure.mask)
 
 
 def _read_channels(header: Header, layers: Array) -> ContourSet:

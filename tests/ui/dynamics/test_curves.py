@@ -58,6 +58,7 @@ def test_corrected_frames_replace_only_their_region(user):
     display, box = user.session.display, np.s_[2:4, 3:6, 4:8]
     info = replace(display.series.info, grid=GRID.crop(box))
     user.session.show_corrected(display, Series(info, np.full((4, 2, 3, 4), -1)))
+    user.session.show_frame(2)
     expected = PIXELS[2].copy()
     expected[box] = -1
     assert np.array_equal(display.reader()(np.s_[3:4, 0:31, 0:41]), expected[3:4])
@@ -66,7 +67,17 @@ def test_corrected_frames_replace_only_their_region(user):
 def test_a_stroke_on_a_moved_frame_lands_on_the_middle_frames_anatomy(user):
     user.open(case_of(GRID, PIXELS, times_s=TIMES_S))
     user.session.move_cursor(GRID.centre_mm)
+    user.session.show_frame(2)
     user.session.display.to_middle_frame = lambda frame, point: point + GRID.axes @ (4, 0, 2.5)
     user.keys("B")
     user.click(GRID.centre_mm)
     assert np.argwhere(user.session.selected.mask).mean(axis=0) == pytest.approx((6, 15, 25))
+
+
+def test_a_frame_key_leaves_a_picture_that_has_no_frames(user):
+    user.open(case_of(GRID, PIXELS, times_s=TIMES_S))
+    display = user.session.display
+    user.session.add_image(display, replace(display.image, name="Still", follows_frames=False))
+    user.session.show_image(display, "Still")
+    user.keys("Left")
+    assert display.image.follows_frames

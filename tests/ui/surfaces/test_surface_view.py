@@ -57,3 +57,10 @@ def test_without_opengl_the_pane_says_why_and_editing_goes_on(user, pane, monkey
     user.keys("E")
     user.click(GRID.centre_mm)
     assert user.session.selected.mask.sum() < BALL.sum()
+
+
+def test_an_unnamed_structure_is_clear_enough_to_show_those_inside_it(user, pane):
+    inner, outer = user.session.structures
+    user.session.set_hidden(outer.id, False)
+    pane.stage.gather()
+    assert pane.stage.opacity(outer) < 0.5 < pane.stage.opacity(inner)

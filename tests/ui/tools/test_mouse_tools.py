@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
+from PySide6.QtWidgets import QApplication, QComboBox, QDoubleSpinBox
 
 from pelvica.core.imaging.metrics import dice
 from pelvica.core.imaging.structure import Origin, Source, State
 from pelvica.ui.views.plane import Orientation
 from tests.data import oblique_grid, restored
 from tests.shapes import case_of, structure_of, voxel_centres_mm
-from tests.ui.user import CTRL, SHIFT
+from tests.ui.user import CTRL, NO_KEYS, SHIFT
 
 UPRIGHT = oblique_grid((71, 57, 25))
 GRID, _ = restored(UPRIGHT, np.zeros(UPRIGHT.shape_zyx), (2, 0, 1), (True, False, True))
@@ -267,3 +269,127 @@ def test_the_ruler_measures_millimetres(user, start):
     user.keys("M")
     user.drag([at(), at(9, 0, 12)], Orientation.CORONAL)
     assert user.session.display.overlays["ruler"].lengths_mm == pytest.approx([15])
+
+
+def hover(user, point_mm, orientation=Orientation.AXIAL):
+    pane, none = user.pane(orientation), Qt.MouseButton.NoButton
+    where = QPointF(pane.viewport.position_of(point_mm))
+    move = QMouseEvent(QEvent.Type.MouseMove, where, where, none, none, NO_KEYS)
+    QApplication.sendEvent(pane, move)
+
+
+def test_a_stroke_keeps_to_its_slice_and_ends_if_its_release_is_lost(user, start):
+    mask = start(RADIUS < 0)
+    user.keys("B")
+    user.drag([at()], release=False)
+    user.keys("Up")
+    assert user.pane().viewport.holds(at())
+    hover(user, at(15))
+    assert not user.window.tools.dragging
+    assert np.array_equal(mask, MIDDLE_SLICE & (RADIUS <= 3))
+
+
+def test_a_menu_acts_in_the_pane_last_used_whatever_the_mouse_crossed(user, start):
+    mask = start(BALL)
+    user.click(at())
+    hover(user, at(), Orientation.CORONAL)
+    QApplication.sendEvent(user.pane(Orientation.CORONAL), QEvent(QEvent.Type.Leave))
+    user.session.set_hidden(user.session.selected.id, True)
+    user.command("clear slice")
+    assert np.array_equal(mask, BALL & ~MIDDLE_SLICE)
+    assert not user.session.case.hidden
+    user.command("copy up")
+    assert "nothing to copy" in user.take_failure()
+
+
+def test_undo_and_a_polygon_return_to_the_slice_that_they_change(user, start):
+    mask = start(RADIUS < 0)
+    user.keys("L")
+    for corner in (at(-9, -9), at(9, -9), at(0, 9)):
+        user.click(corner)
+    for keys, is_drawn in (("Return", True), ("Ctrl+Z", False)):
+        user.wheel(user.pane(), 3)
+        user.keys(keys)
+        assert mask.any() == is_drawn
+        assert user.pane().viewport.holds(at())
+
+
+@pytest.mark.parametrize(("tool", "clicks"), [("L", [(-9, -9), (9, -9), (0, 9)]), ("G", [(0, 0)])])
+def test_what_a_lock_refuses_can_be_applied_after_unlocking(user, start, tool, clicks):
+    mask = start(RADIUS < 0, locked=True)
+    user.keys(tool)
+    for click in clicks:
+        user.click(at(*click))
+    user.keys("Return")
+    assert "locked" in user.take_failure()
+    with user.session.document.edit("Unlock") as draft:
+        draft.update(user.session.selected.id, locked=False)
+    user.keys("Return")
+    assert mask[RADIUS < 1].all()
+
+
+def test_the_threshold_erases_only_while_it_says_so(user, start):
+    mask = start(BALL)
+    user.keys("T")
+    user.click(at(), keys=CTRL)
+    user.press_button("Erase")
+    assert not mask.any()
+    user.keys("V")
+    user.keys("T")
+    user.keys("Return")
+    assert np.array_equal(mask, BALL)
+
+
+def test_an_early_enter_stays_with_the_structure_that_it_was_meant_for(user, start):
+    start(RADIUS < 0, RADIUS < 0)
+    first, second = user.session.structures
+    user.window.tools.choose("threshold")
+    user.window.tools.current.accept()
+    user.session.select(second.id)
+    user.wait()
+    assert np.array_equal(first.mask, BALL)
+    assert not second.mask.any()
+
+
+def test_an_interpolation_goes_with_its_structure(user, start):
+    start(BALL & ~MIDDLE_SLICE)
+    user.keys("I")
+    user.command("remove")
+    user.keys("Return")
+    assert not user.session.structures
+
+
+def test_a_dialog_changes_the_structure_that_it_was_opened_for(user, start):
+    start(BALL, BALL)
+    first, second = user.session.structures
+
+    def select_and_apply(dialog):
+        user.session.select(second.id)
+        dialog.accept()
+
+    user.in_next_dialog(select_and_apply)
+    user.command("margin")
+    assert first.mask.sum() > BALL.sum() == second.mask.sum()
+
+
+def test_the_size_box_takes_arrows_and_leaves_letters_to_the_tools(user, start):
+    start()
+    user.keys("B")
+    size = user.window.tools.current.size
+    size.setFocus()
+    QTest.keyClick(size, Qt.Key.Key_Up)
+    assert size.value() == 7
+    QTest.keyClick(size, Qt.Key.Key_E)
+    assert user.window.tools.current.id == "eraser"
+
+
+def test_typing_in_a_dialog_replaces_its_value(user, start):
+    start(BALL)
+
+    def type_name(dialog):
+        QTest.keyClicks(dialog.focusWidget(), "node")
+        dialog.accept()
+
+    user.in_next_dialog(type_name)
+    user.command("rename")
+    assert user.session.selected.name == "node"

@@ -1,4 +1,5 @@
 from datetime import datetime
+from threading import Event
 
 import numpy as np
 import pydicom
@@ -14,6 +15,7 @@ from pelvica.core.io.study import load_series, scan
 from pelvica.core.registration.deformation import Deformation
 from pelvica.core.registration.link import Link
 from pelvica.ui.linking.links import pair_of
+from pelvica.ui.transfer import exporter
 from tests.core.io.scanner import T2, every, numbered, write_classic
 from tests.core.io.shapes import block
 from tests.data import oblique_grid
@@ -152,7 +154,7 @@ def test_planning_shows_carried_structures_first_and_writes_one_file(user, study
     def look(dialog):
         user.wait()
         cells = [[dialog.table.item(row, column).text() for column in (0, 1, 4)] for row in (0, 1)]
-        assert cells[0][:2] == ["Tumour", "7 · vibe"]
+        assert cells[0][:2] == ["Tumour", "7: vibe"]
         assert cells[0][2].endswith("%")
         assert cells[1] == ["Prostate", "", ""]
         assert not dialog.preview.picture.pixmap().isNull()
@@ -177,7 +179,7 @@ def test_planning_carries_through_a_registration(user, study, tmp_path):
 
     def look(dialog):
         user.wait()
-        assert dialog.table.item(0, 1).text() == "7 · vibe, registered"
+        assert dialog.table.item(0, 1).text() == "7: vibe, registered"
         user.press_button("Export…", dialog)
 
     user.will_choose(path := tmp_path / "a.rtstruct.dcm")
@@ -206,3 +208,66 @@ def test_an_oblique_series_can_go_as_an_axial_copy(user, study, tmp_path):
     assert planning.is_axial(info.grid)
     (found,) = read_contours(exported.contour_files[0], info)
     assert found.volume_ml == pytest.approx(prostate.volume_ml, rel=0.1)
+
+
+def test_a_label_map_that_cuts_an_overlap_does_not_count_as_saving_it(user, study, tmp_path):
+    draw(user, "prostate")
+    with user.session.document.edit("Draw") as draft:
+        draft.add(block("bladder", 2, GRID, (1, 9), (8, 18), (3, 20), series_id="3"))
+    user.will_choose(tmp_path / "a.nii.gz")
+    user.keys("Ctrl+E")
+    assert [each.name for each in user.session.document.unsaved] == ["bladder"]
+    user.will_choose(tmp_path / "a.seg.nrrd")
+    user.keys("Ctrl+E")
+    assert not user.session.document.unsaved
+
+
+def test_exporting_on_closing_takes_the_series_that_is_unsaved(user, study, tmp_path):
+    drawn = draw(user, "tumour", DCE_GRID, "7")
+    user.will_choose(tmp_path / "a.nii.gz")
+    user.in_next_dialog("Export…")
+    user.command("close case")
+    assert np.array_equal(read_contours(tmp_path / "a.nii.gz")[0].mask, drawn.mask)
+
+
+def test_contours_dropped_with_their_image_are_imported(user, study, tmp_path):
+    paths = [tmp_path / "prostate.seg.nrrd", tmp_path / "bladder.seg.nrrd"]
+    for path in paths:
+        drawn = block(path.name.partition(".")[0], 1, GRID, (3, 8), (4, 11), (3, 10))
+        write_contours([drawn], user.session.series, path)
+
+    def accept_both(dialog):
+        dialog.accept()
+        user.in_next_dialog("Import")
+
+    user.in_next_dialog(accept_both)
+    user.window.opener.open(paths[0], tmp_path / "study", paths[1])
+    user.wait()
+    assert list(user.session.case.entries) == ["3", "7"]
+    assert [each.name for each in user.session.structures] == ["prostate", "bladder"]
+
+
+def test_a_datasets_label_map_is_offered_under_the_datasets_names(user, study, tmp_path):
+    labels = np.zeros(GRID.shape_zyx, np.uint8)
+    labels[2:8], labels[4:6] = 1, 2
+    (tmp_path / "labelsTr").mkdir()
+    write_volume(Volume(GRID, labels), tmp_path / "labelsTr" / "a.nii.gz")
+    (tmp_path / "dataset.json").write_text(
+        '{"labels": {"background": 0, "prostate": [1, 2], "CG": 2}, "regions_class_order": [1, 2]}'
+    )
+    user.in_next_dialog("Import")
+    user.open(tmp_path / "labelsTr" / "a.nii.gz")
+    whole, inner = user.session.structures
+    assert (whole.name, inner.name) == ("prostate", "central_gland")
+    assert np.array_equal(whole.mask, labels > 0)
+
+
+def test_the_window_stays_open_while_an_export_is_written(user, study, tmp_path, monkeypatch):
+    may_finish = Event()
+    monkeypatch.setattr(exporter, "write_series", lambda *_: may_finish.wait(10))
+    user.will_choose(tmp_path / "image.nii.gz")
+    user.window.commands["export image"].trigger()
+    assert not user.window.close()
+    may_finish.set()
+    user.wait()
+    assert user.window.opener.may_close()
