@@ -28,7 +28,7 @@ class InputFunction:
 
 
 def parker_blood_mmolar(times_s: ArrayLike) -> Floats:
-    """The population's whole-blood curve (Parker et al. 2006, equation 1); zero before time 0."""
+    """The population's whole-blood curve (Parker et al. 2006); zero before time 0."""
     since = np.asarray(times_s, float) / 60
     minutes = np.maximum(since, 0)
     blood = 1.050 * np.exp(-0.1685 * minutes) / (1 + np.exp(-38.078 * (minutes - 0.483)))

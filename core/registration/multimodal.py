@@ -53,15 +53,8 @@ def register(fixed: Series, moving: Series, progress: Progress = SILENT) -> Link
         Demons(image.grid, self_similarity(image), level)
         for image, level in zip(pyramid(shared, levels), levels, strict=True)
     ]
-    images, rigid = pyramid(moving_image, levels), start
-    for demons, image in zip(stages[:-1], images, strict=False):
-        rigid = rigid @ fit_rigid(demons, _describe(_moved(image, rigid), demons.grid))
-    local = None
-    for demons, image in progress.part(0.3, 0.9).each(
-        list(zip(stages, images, strict=True)), "Registering deformably"
-    ):
-        local = demons.refine(_describe(_moved(image, rigid), demons.grid), local)
-    assert local
+    images = pyramid(moving_image, levels)
+    rigid, local = _align(list(zip(stages, images, strict=True)), start, progress.part(0.3, 0.9))
 
     progress(0.9, "Checking the registration")
     points = voxel_centres_mm(local.grid)
@@ -77,8 +70,7 @@ def register(fixed: Series, moving: Series, progress: Progress = SILENT) -> Link
     firmness = np.trace(finest.stiffness)
     local_mm = np.linalg.norm(local.vectors_mm, axis=0)[firmness >= np.median(firmness)].max()
     summary = (
-        f"Registered: {shift_mm:.1f} mm rigidly, then up to "
-        f"{local_mm:.0f} mm locally. "
+        f"Registered: {shift_mm:.1f} mm rigidly, then up to {local_mm:.0f} mm locally. "
         f"Agreement rose from {before:.2f} to {after:.2f}."
     )
     return Link(fixed.info, moving.info, whole, summary)
@@ -93,6 +85,19 @@ def fault_of(deformation: Deformation, before: float, after: float) -> str | Non
     if after < _LEAST_AGREEMENT:
         return f"the images do not show the same anatomy (agreement {after:.2f})"
     return None
+
+
+def _align(
+    stages: list[tuple[Demons, Volume]], rigid: Floats, progress: Progress
+) -> tuple[Floats, Deformation]:
+    """Given each level's moving image: a point goes by the deformation, then by the matrix."""
+    for demons, image in stages[:-1]:
+        rigid = rigid @ fit_rigid(demons, _describe(_moved(image, rigid), demons.grid))
+    local = None
+    for demons, image in progress.each(stages, "Registering deformably"):
+        local = demons.refine(_describe(_moved(image, rigid), demons.grid), local)
+    assert local
+    return rigid, local
 
 
 def _prepared(image: Volume) -> Volume:

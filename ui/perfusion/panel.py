@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.anatomy import display_name
@@ -14,10 +13,11 @@ from pelvica.core.perfusion.quantities import QUANTITIES, shown
 from pelvica.ui.perfusion.form import RequestForm, narrow_combo
 from pelvica.ui.perfusion.measuring import Measuring
 from pelvica.ui.perfusion.pictures import FittedCurves, MapDisplay
+from pelvica.ui.perfusion.table import FigureTable
 from pelvica.ui.widgets import ElidedLabel, button, check_box, column, holder, label, row
 
 if TYPE_CHECKING:
-    from pelvica.core.perfusion.summary import CurveFit, Summary
+    from pelvica.core.perfusion.summary import CurveFit
     from pelvica.ui.window import MainWindow
 
 _WHY_MISSING = {
@@ -119,7 +119,7 @@ class PerfusionPanel(QWidget):
             self.map.setCurrentIndex(max(0, self.map.findText(chosen)))
             summary = self._measuring.summary_of(selected) if selected else None
             title = display_name(selected.name) if selected else "No structure"
-            self.table.show_summary(title, list(result.maps.figures), summary)
+            self.table.show_summary(title, result.maps, summary)
             self.notes.setText(" ".join(result.perfusion.notes))
             self.notes.setVisible(bool(result.perfusion.notes))
             assumed = result.perfusion.assumptions
@@ -136,44 +136,3 @@ class PerfusionPanel(QWidget):
         if math.isnan(value):
             text = _WHY_MISSING.get(fit.status.name, "no figure")
         self.at_cursor.show_text(f"This voxel: {text}")
-
-
-class FigureTable(QWidget):
-    """The selected structure's median and quartiles of each figure."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 4, 0, 4)
-        grid.setHorizontalSpacing(6)
-        grid.setVerticalSpacing(2)
-        grid.setColumnStretch(0, 1)
-        self.title = ElidedLabel("strong")
-        self.share = label(kind="muted", wrap=True)
-        self.rows = {
-            name: (label(wrap=True), label(kind="strong"), label(kind="muted"))
-            for name in QUANTITIES
-        }
-        header = self.title, label("median", "muted"), label("quartiles", "muted")
-        for place, cells in enumerate((header, *self.rows.values())):
-            for number, cell in enumerate(cells):
-                grid.addWidget(cell, place, number)
-                if number:
-                    cell.setAlignment(Qt.AlignmentFlag.AlignRight)
-        grid.addWidget(self.share, len(self.rows) + 1, 0, 1, 3)
-
-    def show_summary(self, title: str, names: list[str], summary: Summary | None) -> None:
-        self.title.show_text(title)
-        for name, (heading, median, quartiles) in self.rows.items():
-            for cell in (heading, median, quartiles):
-                cell.setVisible(name in names)
-            heading.setText(QUANTITIES[name].heading)
-            spread = summary.spreads.get(name) if summary else None
-            cells = [shown(value, QUANTITIES[name].digits) for value in (spread or ())[:3]]
-            median.setText(cells[0] if cells else "")
-            quartiles.setText(", ".join(cells[1:]))
-        self.share.setText(
-            f"{summary.structure.volume_ml:.1f} mL; {summary.fitted_share:.0%} of voxels measured"
-            if summary
-            else ""
-        )

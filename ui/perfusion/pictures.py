@@ -38,7 +38,8 @@ class MapDisplay:
         shown = [each for each in session.structures if each.id not in session.case.hidden]
         clipping = shown if within_contours else []
         revisions = [(each.id, session.document.revision(each.id)) for each in clipping]
-        drawn = display, result and result.maps, name, revisions
+        selected = session.selected if session.selected in clipping else None
+        drawn = display, result and result.maps, name, revisions, selected and selected.id
         if drawn == self._drawn:
             return
         self._drawn, overlay = drawn, None
@@ -47,7 +48,10 @@ class MapDisplay:
             inside = np.any([each.mask[maps.box] for each in clipping], axis=0)
             if inside.any():
                 volume = Volume(volume.grid, np.where(inside, volume.values, np.nan))
-            scale = Scale(QUANTITIES[name].heading, *colour_range(name, volume.values), "inferno")
+            # The colours span the selected structure, which a large neighbour would drown.
+            spanned = volume.values[selected.mask[maps.box]] if selected else np.empty(0)
+            ends = colour_range(name, spanned if spanned.size else volume.values)
+            scale = Scale(QUANTITIES[name].heading, *ends, "inferno")
             overlay = MapOverlay(volume, scale, opacity=0.8)
         session.set_overlay(display, MAP, overlay)
 

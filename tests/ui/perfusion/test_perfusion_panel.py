@@ -82,3 +82,17 @@ def test_maps_and_the_report_are_exported(user, measured, tmp_path):
     user.in_next_dialog("Save…")
     user.press_button("Report…")
     assert (tmp_path / "case.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_map_per_structure_follows_an_edit(user, measured):
+    QTest.keyClick(measured.form.unit, Qt.Key.Key_End)
+    assert median(user, measured, "ktrans") == 0.35
+    user.session.move_cursor(GRID.to_patient((19, 8, 4)))
+    user.keys("B")
+    user.click(user.session.cursor_mm)
+    diluted = median(user, measured, "ktrans")
+    assert diluted < 0.349
+    drawn = user.session.display.overlays[MAP].volume
+    assert drawn.values[drawn.grid.voxel_zyx(user.session.cursor_mm)] == pytest.approx(
+        diluted, abs=0.001
+    )
