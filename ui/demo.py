@@ -25,7 +25,8 @@ def install(window: MainWindow) -> None:
         from pelvica.core.review.demo import FIRST_CASE, finish_demo
 
         sittings, contouring = window.findChild(Sittings), window.findChild(Contouring)
-        assert sittings and contouring  # noqa: PT018
+        assert sittings
+        assert contouring
 
         def add_others() -> None:
             desk.run("Demo", finish_demo, lambda _: contouring.resume(), key="demo")

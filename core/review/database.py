@@ -135,6 +135,7 @@ class Database:
             sql.row_factory = sqlite3.Row
             sql.execute("PRAGMA foreign_keys = ON")
             sql.execute("PRAGMA synchronous = EXTRA")
+            sql.execute("PRAGMA temp_store = MEMORY")  # or patients' names reach temporary files
             sql.execute(f"PRAGMA query_only = {self.read_only}")
             yield sql
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from sqlite3 import Row
 
 from pelvica.core.errors import InputError
 from pelvica.core.progress import SILENT, Progress
@@ -18,6 +19,7 @@ from pelvica.core.review.versions import (
 )
 from pelvica.core.review.workspace import Workspace
 
+_PAGE_ROWS = 200
 _UNLESS_RELINKED_MEANWHILE = """UPDATE series SET problem = ?, stamp = ?
     WHERE case_id = ? AND id = ? AND folder = ? AND stamp = ?"""
 
@@ -25,7 +27,7 @@ _UNLESS_RELINKED_MEANWHILE = """UPDATE series SET problem = ?, stamp = ?
 def check_images(workspace: Workspace, progress: Progress = SILENT) -> int:
     """Record which images are missing or have changed, and give their number."""
     problems, news = 0, []
-    for row in progress.each(workspace.database.rows("SELECT * FROM series"), "Checking images"):
+    for row in _series_rows(workspace, progress):
         stamp = stamp_of(workspace.folder / row["folder"], json.loads(row["file_names"]))
         if stamp == row["stamp"] and not row["problem"]:
             continue
@@ -39,6 +41,15 @@ def check_images(workspace: Workspace, progress: Progress = SILENT) -> int:
         with workspace.database.writing() as sql:
             sql.executemany(_UNLESS_RELINKED_MEANWHILE, news)
     return problems
+
+
+def _series_rows(workspace: Workspace, progress: Progress) -> Iterator[Row]:
+    """A page at a time, so that no writer waits and the file lists are never all in memory."""
+    [(last,)] = workspace.database.rows("SELECT coalesce(max(rowid), 0) FROM series")
+    query = "SELECT * FROM series WHERE rowid > ? AND rowid <= ?"
+    for start in range(0, last, _PAGE_ROWS):
+        step = progress.part(start / last, min(1, (start + _PAGE_ROWS) / last))
+        yield from step.each(workspace.database.rows(query, start, start + _PAGE_ROWS), "Checking")
 
 
 def relink(workspace: Workspace, folder: Path, progress: Progress = SILENT) -> tuple[int, int]:

@@ -38,7 +38,7 @@ class SupersededError(InputError):
     def __init__(self, kept: Version, current: Version) -> None:
         super().__init__(
             f"{current.author} changed this case meanwhile, and that version stays the current "
-            "one. Yours is saved in the case's history, where you can compare or restore it."
+            "one. Yours is in its history: open the case again to compare or restore it."
         )
         self.kept = kept
 

@@ -98,11 +98,17 @@ class Stopwatch:
 
         self.time("Approve, and show the next", self.window.commands["approve"].trigger, is_shown)
 
+    def time_the_demo(self):
+        self.window.commands["close workspace"].trigger()
+        self.pause(0.2)
+        start = self.window.commands["demo"].trigger
+        self.time("Make the demo, and show its first case", start, lambda: self.session.series)
+
 
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = name
+        os.environ.update({f"XDG_{kind}_HOME": name for kind in ("CONFIG", "STATE", "CACHE")})
         write_dataset(map(t2_case, range(REPEATS + 1)), folder / "dataset")
         long, short = long_list(folder), workspace_of(folder / "dataset", folder / "short")
         watch = Stopwatch()
@@ -117,6 +123,7 @@ def main():
         )
         for _ in range(REPEATS):
             watch.time_the_next_case()
+        watch.time_the_demo()
         watch.window.close()
     for what, times in watch.times.items():
         report(f"{what} (slowest {max(times):.3f} s)", np.median(times))

@@ -54,6 +54,7 @@ class Actions:
     ) -> None:
         action = self._window.commands.add(command_id, _MENU, text, act, keys, needs_series=False)
         action.setIconText(short or text)
+        action.setAutoRepeat(False)  # a key held down must not approve one case after another
         self._conditions[command_id] = when
 
     def _add_workspace(self) -> None:

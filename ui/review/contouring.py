@@ -33,6 +33,7 @@ class Contouring(QObject):
         super().__init__(desk)
         self._session, self._desk, self._sittings = session, desk, sittings
         self._job: Job[Any] | None = None
+        self._was_asked_again = False
         desk.changed.connect(self._follow_desk)
 
     @property
@@ -63,6 +64,7 @@ class Contouring(QObject):
 
     def resume(self) -> None:
         workspace, author = self._desk.workspace, self._desk.seat.name
+        self._was_asked_again = self.is_running  # and may be just past its last look at the queue
         if not (workspace and self._desk.may_see_all) or self.is_running:
             return
 
@@ -75,6 +77,8 @@ class Contouring(QObject):
         def end() -> None:
             if self._job is job:
                 self._job = None
+                if self._was_asked_again and not (job.cancelled or job.error):
+                    self.resume()
             self._desk.refresh()
             self.changed.emit()
 

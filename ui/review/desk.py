@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import getpass
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SPELL_S, _REST_PER_WORK, _LONGEST_REST_S = 0.002, 5, 0.1
 _NAME = "reviewer"
 _LISTING, _CHECKING = "list cases", "check images"
 
@@ -72,7 +74,7 @@ class Desk(QObject):
                 remember(workspace.folder)
                 if news:
                     self._session.noted.emit(news)
-                self._check_images()
+                self._check_images(workspace)
                 if then:
                     then()
 
@@ -145,15 +147,34 @@ class Desk(QObject):
             self.rows = rows
             self.rows_changed.emit()
 
-    def _check_images(self) -> None:
+    def _check_images(self, workspace: Workspace) -> None:
+        def check(progress: Progress) -> int:
+            return check_images(workspace, _unhurried(progress))
+
         def tell(problems: int) -> None:
+            if problems or any(row.problem for row in self.rows):
+                self.refresh()
             if problems:
                 self._session.noted.emit(
                     f"Series that are missing or have changed: {problems:,}. If their folder has "
                     "moved, choose Workspace > Find moved images."
                 )
 
-        self.run("", check_images, tell, key=_CHECKING)
+        self._session.jobs.start("", check, tell, key=_CHECKING, outlives_case=True)
+
+
+def _unhurried(progress: Progress) -> Progress:
+    """Rests between steps, since a loop in Python makes the window wait for the interpreter."""
+    began = time.monotonic()
+
+    def rest(fraction: float, message: str) -> None:
+        nonlocal began
+        if (worked_s := time.monotonic() - began) > _SPELL_S:
+            progress(fraction, message)
+            time.sleep(min(_REST_PER_WORK * worked_s, _LONGEST_REST_S))
+            began = time.monotonic()
+
+    return Progress(rest)
 
 
 def _recover(workspace: Workspace) -> str:
@@ -167,7 +188,7 @@ def _recover(workspace: Workspace) -> str:
         return f"Some unsaved edits are kept, but could not be recovered yet. {error}"
     if not versions:
         return ""
-    return f"Unsaved edits were recovered after a crash. Cases now in review: {len(versions)}."
+    return f"Unsaved edits were recovered after a crash. Cases that had some: {len(versions)}."
 
 
 def _shelf_of(workspace: Workspace) -> Shelf:

@@ -92,7 +92,8 @@ class HistorySection(QWidget):
 
     def _restore(self) -> None:
         sitting, case, (version,) = self._sittings.current, self._session.case, self._chosen
-        assert sitting and case  # noqa: PT018
+        assert sitting
+        assert case
 
         def put_back(structures: list[Structure]) -> None:
             # A model's or a rater's version says nothing of the series that it leaves out.

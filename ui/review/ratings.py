@@ -118,7 +118,8 @@ class RatingsSection(QWidget):
 
     def _use(self) -> None:
         ratings, case, choice = self._ratings, self._session.case, self.source.currentIndex()
-        assert ratings and case  # noqa: PT018
+        assert ratings
+        assert case
         rules, raters = list(Rule), list(ratings.by_rater)
 
         def combine(progress: Progress) -> Structure:

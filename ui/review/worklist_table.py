@@ -15,6 +15,7 @@ from pelvica.ui.widgets import tooltip
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 
+_ROLES = {Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.ForegroundRole}
 _STATUS_COLOURS = {
     Status.NEW: theme.MUTED,
     Status.IN_REVIEW: theme.ACCENT,
@@ -98,6 +99,8 @@ class WorklistModel(QAbstractTableModel):
         return COLUMNS[section].title if is_title else None
 
     def data(self, index: Index, role: int = 0) -> Any:
+        if role not in _ROLES:  # most calls, of the thousands in a repaint
+            return None
         row, column = self.rows[index.row()], COLUMNS[index.column()]
         match role:
             case Qt.ItemDataRole.DisplayRole:
