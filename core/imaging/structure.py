@@ -9,6 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from pelvica.core.imaging.arrays import Mask
+from pelvica.core.imaging.boxes import bounding_box
 from pelvica.core.imaging.grid import Grid
 
 MAX_STRUCTURES = 255
@@ -72,4 +73,8 @@ class Structure:
 
     def snapshot(self) -> Structure:
         """A copy that later edits cannot reach, for another thread or for keeping."""
-        return replace(self, mask=self.mask.copy())
+        # Pages of zeros that are never written cost neither time nor memory.
+        mask = np.zeros(self.mask.shape, np.bool_)
+        if box := bounding_box(self.mask):
+            mask[box] = self.mask[box]
+        return replace(self, mask=mask)

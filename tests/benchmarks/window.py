@@ -124,10 +124,14 @@ def pelvica_actions(folder):
             application, lambda n: window.dynamics.time.slider.setValue(sweep(n, 25)), 0.01
         ),
     }
+    session.set_frame(entry.info.middle_frame)  # or the brush would first correct motion
     window.tools.choose("brush")
     centre, before = pane.rect().center(), np.count_nonzero(session.selected.mask)
+
+    def dab(number):
+        QTest.mouseMove(pane, centre + QPoint(number - 50, 3 * sweep(number, 12)))
+
     QTest.mousePress(pane, Qt.MouseButton.LeftButton, pos=centre)
-    dab = lambda n: QTest.mouseMove(pane, centre + QPoint(n - 50, 3 * sweep(n, 12)))  # noqa: E731
     times["brush dab"] = timed(application, dab, 0.01)
     assert np.count_nonzero(session.selected.mask) > before
     return times
@@ -136,13 +140,14 @@ def pelvica_actions(folder):
 def napari_actions(folder):
     import napari
     import nibabel
-    import numpy as np
     from PySide6.QtWidgets import QApplication
 
     viewer = napari.Viewer()
     viewer.window.resize(*SIZE)
-    viewer.add_image(np.array(nibabel.load(folder / "dce.nii").dataobj).T, scale=(1, *SPACING_ZYX))
-    mask = np.array(nibabel.load(folder / "labels.nii").dataobj).T.copy()
+    viewer.add_image(
+        nibabel.load(folder / "dce.nii").dataobj[...].T.copy(), scale=(1, *SPACING_ZYX)
+    )
+    mask = nibabel.load(folder / "labels.nii").dataobj[...].T.copy()
     labels = viewer.add_labels(mask, scale=SPACING_ZYX)
     labels.brush_size = 8
     application, rested = QApplication.instance(), time.time() + 1

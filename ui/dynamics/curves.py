@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
@@ -35,18 +33,16 @@ def point_curves(display: Display, point_mm: Floats, name: str, colour: str) -> 
 
 
 def structure_curves(
-    frames: Frames, times: Floats, structures: Sequence[Structure], progress: Progress
+    frames: Frames, times: Floats, structure: Structure, progress: Progress
 ) -> list[Curve]:
-    """Each structure's mean and standard deviation over time."""
-    curves = []
-    for structure in structures:
-        if box := bounding_box(structure.mask):
-            numbers = progress.each(range(len(times)), "")
-            samples = (frames.read(number, box)[structure.mask[box]] for number in numbers)
-            mean, spread = np.transpose([(each.mean(), each.std()) for each in samples])
-            name = display_name(structure.name)
-            curves.append(Curve(name, times, mean, colour_of(structure), spread))
-    return curves
+    """A structure's mean and standard deviation over time; no curve if it is empty."""
+    box = bounding_box(structure.mask)
+    if box is None:
+        return []
+    numbers = progress.each(range(len(times)), "")
+    samples = (frames.read(number, box)[structure.mask[box]] for number in numbers)
+    mean, spread = np.transpose([(each.mean(), each.std()) for each in samples])
+    return [Curve(display_name(structure.name), times, mean, colour_of(structure), spread)]
 
 
 def curve_rows(display: Display) -> list[list[str | float]]:
@@ -103,19 +99,30 @@ class CurveFollower(QObject):
             )
 
     def _follow_structures(self) -> None:
-        session = self._session
-        if (display := self._display) and session.case:
-            show_pins(session, display, pins_of(display))
-            shown = [
-                each.snapshot() for each in session.structures if each.id not in session.case.hidden
-            ]
-            frames, times = display.frames, display.times
-            session.jobs.start(
-                "",
-                lambda progress: structure_curves(frames, times, shown, progress),
-                lambda curves: session.set_curves(display, STRUCTURES, curves),
-                key="structure curves",
-            )
+        """Measures only the structures that have changed."""
+        session, display = self._session, self._display
+        if not (display and session.case):
+            return
+        show_pins(session, display, pins_of(display))
+        frames, times = display.frames, display.times
+        shown = {
+            (frames, each.id, session.document.revision(each.id)): each
+            for each in session.structures
+            if each.id not in session.case.hidden
+        }
+        known = session.case.cache.setdefault((STRUCTURES, display.series.info.id), {})
+        new = {key: each.snapshot() for key, each in shown.items() if key not in known}
+
+        def measure(progress: Progress) -> list[list[Curve]]:
+            return [structure_curves(frames, times, each, progress) for each in new.values()]
+
+        def show(measured: list[list[Curve]]) -> None:
+            known.update(zip(new, measured, strict=True))
+            for stale in known.keys() - shown.keys():
+                del known[stale]
+            session.set_curves(display, STRUCTURES, (each for key in shown for each in known[key]))
+
+        session.jobs.start("", measure, show, key="structure curves")
 
 
 class Pin(Tool):

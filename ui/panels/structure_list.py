@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from enum import IntEnum
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
@@ -44,7 +45,7 @@ class StructureList(QTreeWidget):
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
         self._session, self._commands = session, commands
-        self._volumes_ml: dict[tuple[str, int], float] = {}
+        self._rows: dict[int, Hashable] = {}  # what each row showed, so that only changes are drawn
         self.setIconSize(QSize(16, 16))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.header().setStretchLastSection(False)
@@ -63,26 +64,26 @@ class StructureList(QTreeWidget):
         self._soon.timeout.connect(self._refresh)
         session.structures_changed.connect(self._refresh)
         session.voxels_changed.connect(lambda: self._soon.isActive() or self._soon.start())
-        session.case_changed.connect(self._volumes_ml.clear)
+        session.case_changed.connect(lambda: self._rows.clear())
 
     def _refresh(self) -> None:
         session = self._session
-        structures, known = session.structures, dict(self._volumes_ml)
-        self._volumes_ml.clear()
+        structures, before, self._rows = session.structures, self._rows, {}
+        hidden = session.case.hidden if session.case else ()
         with QSignalBlocker(self):
             while self.topLevelItemCount() > len(structures):
                 self.takeTopLevelItem(self.topLevelItemCount() - 1)
             for number, structure in enumerate(structures):
-                key = structure.id, session.document.revision(structure.id)
-                self._volumes_ml[key] = known.get(key) or structure.volume_ml
                 item = self.topLevelItem(number) or QTreeWidgetItem(self)
-                self._show(item, structure, self._volumes_ml[key])
+                revision = session.document.revision(structure.id)
+                self._rows[number] = structure.id, revision, structure.id in hidden
+                if self._rows[number] != before.get(number):
+                    self._show(item, structure, structure.id in hidden)
                 if structure is session.selected:
                     self.setCurrentItem(item)
 
-    def _show(self, item: QTreeWidgetItem, structure: Structure, volume_ml: float) -> None:
-        hidden = self._session.case and structure.id in self._session.case.hidden
-        origin, swatch = structure.origin, QPixmap(12, 12)
+    def _show(self, item: QTreeWidgetItem, structure: Structure, hidden: bool) -> None:
+        origin, volume_ml, swatch = structure.origin, structure.volume_ml, QPixmap(12, 12)
         swatch.fill(QColor(colour_of(structure)))
         colour = QIcon(swatch)
         colour.addPixmap(swatch, QIcon.Mode.Selected)

@@ -69,6 +69,13 @@ class Scene:
     colour_range: tuple[float, float]
     pick: tuple[int, int] | None = None
 
+    @property
+    def look(self) -> object:
+        """Equal for two scenes that give the same picture."""
+        camera = self.camera
+        view = camera.axes.tolist(), camera.focus_mm.tolist(), camera.radius_mm
+        return self.size, view, self.actors
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

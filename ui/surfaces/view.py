@@ -50,6 +50,7 @@ class SurfaceView(QWidget):
         self._camera = Camera(_FROM_THE_FRONT, np.zeros(3), 100)
         self._fitting = True  # the camera frames everything until the user zooms or pans
         self._busy = self._stale = False
+        self._look: object = None  # of the scene that was last drawn
         self._pick: tuple[int, int] | None = None
         self._pressed = self._last = QPointF()
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -169,13 +170,16 @@ class SurfaceView(QWidget):
             if self._fitting:
                 radius_mm = max(20, 0.45 * float(np.linalg.norm(np.ptp(bounds_mm, axis=0))))
                 self._camera = Camera(self._camera.axes, bounds_mm.mean(axis=0), radius_mm)
-            self._process = self._process or RenderProcess()
-            draw, self._busy = partial(self._process.draw, self._scene()), True
-            self._session.jobs.start(
-                "", lambda _: draw(), self._show, key="surfaces", ended=self._rest
-            )
+            self._draw(self._scene())
         if not self.image:
             self.update()
+
+    def _draw(self, scene: Scene) -> None:
+        if self.image and scene.pick is None and scene.look == self._look:
+            return
+        self._process = self._process or RenderProcess()
+        draw, self._look, self._busy = partial(self._process.draw, scene), scene.look, True
+        self._session.jobs.start("", lambda _: draw(), self._show, key="surfaces", ended=self._rest)
 
     def _scene(self) -> Scene:
         size, stage = self.size() * self.devicePixelRatioF(), self.stage
