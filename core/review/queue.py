@@ -87,7 +87,7 @@ def _contour(workspace: Workspace, case: StoredCase, author: str, progress: Prog
     if not results:
         raise InputError("No series of this case is a T2 or a DCE, so no model suits it.")
     structures, settings, notes = zip(*results, strict=True)
-    note = " ".join(dict.fromkeys(each for some in notes for each in some))
+    note = "\n".join(filter(None, notes))
     version = Version(case.id, Kind.AUTOMATIC, author, note=note, settings="; ".join(settings))
     with workspace.database.writing() as sql:
         earlier = structures_of(sql, head(sql, case.id))
@@ -97,8 +97,8 @@ def _contour(workspace: Workspace, case: StoredCase, author: str, progress: Prog
 
 def _results(
     workspace: Workspace, case: StoredCase, progress: Progress
-) -> Iterator[tuple[list[Packed], str, Sequence[str]]]:
-    """For each series that a model suits: the structures, how they were made, and any notes."""
+) -> Iterator[tuple[list[Packed], str, str]]:
+    """For each series that a model suits: the structures, how they were made, and a note."""
     links = list(filter(None, map(case.main_series, _ROLES)))
     small_field: tuple[Series, pipelines.Model] | None = None
     for done, link in enumerate(links):
@@ -115,7 +115,10 @@ def _results(
         decision = pipelines.segment(series, model, options, step)
         digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
         structures = [replace(Packed.of(each), series_id=link.id) for each in decision.structures]
-        yield structures, f"{model.card.name} (SHA-256 {digest}): {settings}", decision.notes
+        # It is read beside the other series too, where "None found" would mislead.
+        note = " ".join((f"On the {link.role}, by {model.card.name}:", *decision.notes))
+        how = f"{model.card.name} (SHA-256 {digest}): {settings}"
+        yield structures, how, note if decision.notes else ""
 
 
 def _aligned(first: Series, second: Series) -> bool:

@@ -80,6 +80,12 @@ def unfinished(sql: Sql, rater: str) -> set[int]:
     return {case_id for (case_id,) in sql.execute(query, [spelling_of(sql, rater)])}
 
 
+def awaits_adjudication(sql: Sql, case_id: int) -> bool:
+    """Whether a rater has finished since the reference was last approved, if it ever was."""
+    last = latest(sql, "case_id = ? AND kind = 'approved'", case_id)
+    return bool(last and last.rater)
+
+
 def seat_for(workspace: Workspace, name: str, wants_to_review: bool = False) -> Seat:
     """A rater sits as one. They may review, and so see the others, only once they have finished."""
     with workspace.database.reading() as sql:

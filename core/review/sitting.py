@@ -11,7 +11,7 @@ from pelvica.core.review.approval import doubts, require_approvable
 from pelvica.core.review.autosave import Autosave
 from pelvica.core.review.database import BusyError, StorageError
 from pelvica.core.review.journal import SUFFIX, Journal
-from pelvica.core.review.raters import assignment_of, starting_structures
+from pelvica.core.review.raters import assignment_of, awaits_adjudication, starting_structures
 from pelvica.core.review.saving import SupersededError, autosave_folder, salvage, store
 from pelvica.core.review.versions import (
     Kind,
@@ -78,6 +78,7 @@ class Sitting:
                 raise link.refusal(problem)
         names = ", ".join(each.name for each in structures if each.id in doubted)
         self._store(work, Kind.APPROVED, names and f"Confirmed by name: {names}")
+        self.awaits_adjudication = False
 
     def end(self) -> None:
         """Edits that are in no version stay in the journal, to be recovered."""
@@ -89,6 +90,7 @@ class Sitting:
             self.assignment = assignment_of(sql, case_id, self.seat)
             self.version: Version | None = head(sql, case_id, self.seat.rater)
             self.automatic = automatic_results(sql, case_id, self.seat)
+            self.awaits_adjudication = not self.assignment and awaits_adjudication(sql, case_id)
             if self.assignment and not self.version:
                 start = starting_structures(sql, self.assignment)
             else:

@@ -12,6 +12,7 @@ from pelvica.core.imaging.structure import State
 from pelvica.core.learning.cohort import Record
 from pelvica.core.review.database import Sql
 from pelvica.core.review.packing import Packed, unpack_all
+from pelvica.core.review.raters import awaits_adjudication
 from pelvica.core.review.versions import Kind, Version, head, latest, structures_of
 from pelvica.core.review.workspace import StoredCase, Workspace
 
@@ -39,14 +40,14 @@ def training_records(workspace: Workspace) -> list[Record]:
 
 
 def _obstacle(sql: Sql, case_id: int, version: Version | None) -> str:
-    last_approval = latest(sql, "case_id = ? AND kind = 'approved'", case_id)
     if version and version.kind is Kind.REJECTED:
         return "rejected"
-    if last_approval and last_approval.rater:
+    if awaits_adjudication(sql, case_id):
         return "raters not adjudicated"
     if version and version.approval:
         return ""
-    return "edited since its approval" if last_approval else "not approved"
+    was_approved = latest(sql, "case_id = ? AND kind = 'approved'", case_id)
+    return "edited since its approval" if was_approved else "not approved"
 
 
 def _records(

@@ -57,7 +57,9 @@ _ROWS = """
         (SELECT count(kind = 'approved' OR NULL) || ' of ' || nullif(count(*), 0)
             FROM assignments LEFT JOIN heads USING (case_id, rater)
             LEFT JOIN versions ON versions.id = version
-            WHERE assignments.case_id = cases.id AND :rater = '')
+            WHERE assignments.case_id = cases.id AND :rater = ''),
+        :rater = '' AND head.kind = 'approved' AND EXISTS (SELECT 1 FROM versions
+            WHERE case_id = cases.id AND kind = 'approved' AND number > head.number)
     FROM cases
     JOIN (SELECT case_id, group_concat(DISTINCT nullif(role, 'other')) AS roles,
         max(problem) AS series_problem, max(simulated) AS simulated
@@ -85,15 +87,17 @@ class Row(NamedTuple):
     is_queued: bool
     problem: str
     simulated: bool
+    is_rated_since_approval: bool
 
     @property
     def is_waiting(self) -> bool:
-        return self.status not in (Status.APPROVED, Status.REJECTED)
+        return self.is_rated_since_approval or self.status not in (Status.APPROVED, Status.REJECTED)
 
     @property
     def urgency(self) -> tuple[int, float]:
         """Sorts what awaits review first, and of that the least confident."""
-        return _URGENCY[self.status], 2.0 if self.confidence is None else self.confidence
+        status = Status.IN_REVIEW if self.is_rated_since_approval else self.status
+        return _URGENCY[status], 2.0 if self.confidence is None else self.confidence
 
 
 @dataclass(frozen=True)
@@ -168,7 +172,8 @@ def _searchable(row: Row) -> str:
 
 def _row(*columns: Any) -> Row:
     case_id, patient, name, visit, kind, author, changed, confidence, version, *rest = columns
-    reason, roles, image_problem, simulated, comments, exported, queue_problem, ratings = rest
+    reason, roles, image_problem, simulated, comments, exported, queue_problem, *rest = rest
+    ratings, is_rated_since = rest
     export = Export.CURRENT if exported == version else Export.CHANGED
     status = status_of(kind)
     if status in (Status.NEW, Status.CONTOURED) and ratings and not ratings.startswith("0"):
@@ -183,12 +188,15 @@ def _row(*columns: Any) -> Row:
         roles.replace(",", ", ") if roles else Role.OTHER,
         author or "",
         changed or "",
-        " · ".join(filter(None, (reason, comments))),
+        " · ".join(
+            filter(None, ("Rated since its approval" if is_rated_since else reason, comments))
+        ),
         export if exported else Export.NEVER,
         ratings or "",
         queue_problem == "",
         image_problem or queue_problem or "",
         bool(simulated),
+        bool(is_rated_since),
     )
 
 

@@ -88,7 +88,7 @@ class Actions:
 
         add("worklist", "Worklist", show_list, self._is_open, "Ctrl+L")
         add("approve", "Approve and next", verdicts.approve, is_sitting, "Ctrl+Return Ctrl+Enter")
-        add("reject", "Reject…", verdicts.reject, is_sitting, "Ctrl+Shift+Return")
+        add("reject", "Reject…", verdicts.reject, is_sitting, "Ctrl+Shift+Return Ctrl+Shift+Enter")
         add("save version", "Save a version", sittings.save, is_sitting, "Ctrl+S", "Save")
         add("next case", "Next case", lambda: sittings.move(1), is_sitting, "Ctrl+Right", "Next")
         add(

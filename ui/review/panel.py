@@ -68,6 +68,7 @@ class ReviewPanel(QWidget):
         )
         self.findings.clicked.connect(lambda index: self._point_at(index.row()))
         self.new_comment.returnPressed.connect(self._add_comment)
+        window.opener.guards.append(self._keep_typed_comment)
         self._checker.changed.connect(self._show_findings)
         for signal in (self._sittings.changed, self._session.case_changed, self._session.edited):
             signal.connect(self._refresh)
@@ -106,6 +107,7 @@ class ReviewPanel(QWidget):
             hidden = "the other raters" + ("" if assignment.sees_model else " and the model")
             word = "Finished" if status is Status.APPROVED else "Rating"
             return f"{word}, blind", f"You are rating as {name}, blind to {hidden}."
+        past += "The raters' contours await your adjudication. " * sitting.awaits_adjudication
         is_telling = version and version.kind in (Kind.AUTOMATIC, Kind.REJECTED) and version.note
         note = f"\n{version.note}" if version and is_telling else ""
         return status.capitalize(), f"{past}You sign as {name}.{note}"
@@ -135,7 +137,20 @@ class ReviewPanel(QWidget):
                 self._show_comments(comments)
 
         self.new_comment.clearFocus()
+        self.new_comment.setModified(False)
         self._desk.run("", add, show)
+
+    def _keep_typed_comment(self) -> bool:
+        """One that was not ended with Enter. Not in a job, as the window may be closing."""
+        sitting, field = self._sittings.current, self.new_comment
+        if sitting and field.isModified():
+            field.setModified(False)  # so a failure holds the user back only once
+            with self._session.reporting():
+                add_comment(sitting.workspace, [sitting.case.id], sitting.seat, field.text())
+                field.clear()
+                self._desk.refresh()
+            return not field.text()
+        return True
 
     def _show_comments(self, comments: list[Comment]) -> None:
         self.comments.setText("\n".join(f"{each.author}: {each.text}" for each in comments))

@@ -137,7 +137,8 @@ class RaterActions:
         if not self._desk.workspace:
             raise InputError(
                 f"{path}: needs a workspace that holds its images. Open one, or choose "
-                "Workspace > New and import the images; then open this file again."
+                "Workspace > New and import the images without contouring them; then open this "
+                "file again."
             )
         if self._window.opener.show(None):
             self._desk.run("Merging", lambda workspace, _: merge_rater_file(workspace, path), tell)

@@ -141,7 +141,7 @@ class WorklistPage(QWidget):
         self.model.show_rows(rows, header.sortIndicatorSection(), is_descending)
         self.select(chosen)
         scroll.setValue(position)
-        self._simulated.setVisible(any(row.simulated for row in self._desk.rows))
+        self._simulated.setVisible({row.simulated for row in self._desk.rows} == {True})
         self._summarise()
 
     def _summarise(self) -> None:

@@ -37,9 +37,18 @@ class Column(NamedTuple):
 
 
 COLUMNS = (
-    Column("Patient", 190, lambda row: f"{row.patient}  {row.patient_name}".strip()),
+    Column(
+        "Patient",
+        190,
+        lambda row: "  ".join(dict.fromkeys((row.patient, row.patient_name))).strip(),
+    ),
     Column("Visit", 90, lambda row: row.visit),
-    Column("Series", 200, lambda row: row.roles, colour=lambda row: theme.MUTED),
+    Column(
+        "Series",
+        200,
+        lambda row: "simulated " * row.simulated + row.roles,
+        colour=lambda row: theme.MUTED,
+    ),
     Column(
         "Status",
         120,

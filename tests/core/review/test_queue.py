@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from pelvica.core.imaging.metrics import dice
@@ -61,3 +63,12 @@ def test_a_case_that_keeps_ending_the_program_is_set_aside(workspace):
             work_through(workspace, "Reviewer", Progress(die))
     work_through(workspace, "Reviewer", Progress(die))
     assert "ended twice" in worklist(workspace, REVIEWER)[0].problem
+
+
+def test_a_note_says_which_series_and_model_it_is_about(workspace):
+    model = shape_model()
+    starter = replace(model, card=replace(model.card, starter=True))
+    Shelf(workspace.folder).adopt(Role.SMALL_FIELD_T2, starter)
+    enqueue(workspace, [1])
+    work_through(workspace, "Reviewer")
+    assert current(workspace).note.startswith("On the small-field T2, by quick: ")

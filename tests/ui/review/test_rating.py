@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit
 
 from pelvica.core.errors import InputError
 from pelvica.core.imaging.series import Role
+from pelvica.core.review.consensus import ratings_of
 from pelvica.core.review.raters import assign
 from pelvica.core.review.training import training_records
 from pelvica.core.review.workspace import Seat
@@ -68,6 +69,40 @@ def test_adjudication_makes_one_reference(reviewer, workspace):
     (reference,) = training_records(workspace)[0].load().structures
     assert reference.origin.algorithm == "STAPLE of 3 raters"
     assert (reference.mask == mask_of(CUBE)).all()
+
+
+def test_a_rating_after_the_approval_shows_and_approving_again_settles_it(reviewer, workspace):
+    approve(workspace, 3)
+    assign(workspace, [3], ["Late"], Role.SMALL_FIELD_T2, ["prostate"], sees_model=False)
+    approve(workspace, 3, CUBE, Seat("Late", True))
+    reviewer.open(workspace.folder)
+    first = reviewer.parts.page.model.rows[0]
+    assert (first.id, first.is_waiting, first.comments) == (3, True, "Rated since its approval")
+    reviewer.press_button("Review")
+    reviewer.pane().grab()
+    reviewer.keys("Ctrl+Return")
+    reviewer.keys("Ctrl+L")
+    assert training_records(workspace)[2].left_out == ""
+    assert not reviewer.parts.page.model.rows[-1].is_waiting
+
+
+def test_a_rater_cannot_overlook_a_structure_that_they_were_asked_for(reviewer, workspace):
+    def confirm(dialog):
+        (box,) = dialog.boxes
+        assert box.text() == "Bladder is empty: confirm that it is absent"
+        box.click()
+
+    assign(workspace, [1], ["A"], Role.SMALL_FIELD_T2, ["prostate", "bladder"], sees_model=False)
+    reviewer.open(workspace.folder)
+    work_as(reviewer, "A")
+    reviewer.press_button("Review")
+    reviewer.paint()
+    reviewer.answer("Finish", confirm)
+    reviewer.press_button("Finish and next")
+    assert [each.first.state for each in ratings_of(workspace, 1)] == [
+        "contoured",
+        "confirmed absent",
+    ]
 
 
 def test_a_rater_elsewhere_gets_a_file_and_returns_one(reviewer, workspace, tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit
 
 from pelvica.core.imaging.series import Role
 from pelvica.core.imaging.structure import State
@@ -102,6 +102,31 @@ def test_none_found_becomes_confirmed_absent_and_trains(reviewer, workspace):
     reviewer.answer("Approve", tick_all)
     reviewer.keys("Ctrl+Return")
     assert training_records(workspace)[0].load().structures[0].state is State.ABSENT
+
+
+def test_a_structure_that_does_not_belong_is_left_out_in_one_step(reviewer, workspace):
+    def leave_out(dialog):
+        tick_all(dialog)
+        dialog.leave_out[0].click()
+        assert not dialog.boxes[0].isChecked()
+
+    contour(workspace, 1, mask_of(), starter=True)
+    with editing(workspace) as editor:
+        editor.paint(name="bladder")
+    reviewer.open_case(workspace)
+    reviewer.pane().grab()
+    reviewer.answer("Approve", leave_out)
+    reviewer.keys("Ctrl+Return")
+    assert [each.name for each in training_records(workspace)[0].load().structures] == ["bladder"]
+    assert "prostate" in masks(workspace, history(workspace)[0])
+
+
+def test_a_comment_that_was_only_typed_stays_with_its_case(reviewer, workspace):
+    reviewer.open_case(workspace)
+    reviewer.qtbot.keyClicks(reviewer.panel.new_comment, "After TURP")
+    reviewer.press_button("Next")
+    reviewer.keys("Ctrl+L")
+    assert [row.comments for row in reviewer.parts.page.model.rows] == ["After TURP", "", ""]
 
 
 def test_rejecting_and_commenting(reviewer, workspace):
@@ -218,3 +243,14 @@ def test_a_case_is_corrected_after_its_import(reviewer, workspace):
     reviewer.press_button("Review")
     info = reviewer.session.series.info
     assert (info.visit.date, info.role) == ("week 6", Role.LARGE_FIELD_T2)
+
+
+def test_one_simulated_case_does_not_mark_the_real_ones(reviewer, workspace):
+    workspace.database.change("UPDATE series SET simulated = 1 WHERE case_id = 1")
+    reviewer.open(workspace.folder)
+    page = reviewer.parts.page
+    assert "SIMULATED" not in [
+        each.text() for each in page.findChildren(QLabel) if each.isVisible()
+    ]
+    series = [page.model.index(number, 2).data() for number in range(2)]
+    assert series == ["simulated small-field T2", "small-field T2"]
