@@ -26,7 +26,7 @@ _SEED_MM = 4.0
 _WALL_MM = 2.5  # tissue with no voxel deeper than this is wall or vessel
 _LEAST_CONTRAST = 0.15  # in the units of Phases
 _LESION_MM, _CORRECTION_MM = 40.0, 14.0  # the reach of a click, and of one beside the contour
-_REACH_PER_DEPTH = 2.0  # an outside click removes more of a gland than of a wall
+_REACH_PER_DEPTH = 1.5  # an outside click removes more of a gland than of a wall
 
 
 def lesion_at(dynamic: Dynamic, points: Points) -> Volume | None:
@@ -116,7 +116,7 @@ def _own_nodes(phases: Phases, thick: Mask, depth_mm: Floats, points: Points) ->
     for point_mm in points.outside_mm:
         apart_mm = np.linalg.norm(nodes_mm - point_mm, axis=1)
         radius_mm = max(_CLICK_MM, sample(Volume(phases.grid, depth_mm), [point_mm])[0])
-        sinks |= own & (apart_mm < np.minimum(to_inside, min(radius_mm, 2 * _CLICK_MM)))
+        sinks |= own & (apart_mm < np.minimum(to_inside, max(_CLICK_MM, radius_mm / 2)))
         remoteness = np.minimum(remoteness, apart_mm / (_REACH_PER_DEPTH * radius_mm))
     if sinks.any():
         kept, sources, sinks = graph.among(own), ((to_inside < _SEED_MM) & ~sinks)[own], sinks[own]

@@ -12,6 +12,9 @@ from pelvica.core.imaging.grid import Grid, nearest_index
 from pelvica.core.progress import Progress
 
 CONTEXT_FEATURES = 61
+# Columns of `context_features`.
+_OWN_BASELINE, _OWN_GAINS, _EARLY, _LATE, _DEPTH = [0], [1, 2, 3, 6, 8], [1, 4], [3, 5], [18]
+_GAINS_AROUND, _BASELINES_AROUND = np.r_[24:49, 57:61], np.r_[49:57]
 _QUIET = 0.15  # added to a gain before dividing by it
 
 
@@ -30,6 +33,24 @@ def context_features(phases: Phases, supervoxels: Supervoxels, body: Grid) -> Fl
     own = _own(phases, supervoxels)
     around = _surroundings(phases, voxels, own[2])
     return np.stack([*own, from_midline, depths_mm(body, centroids), *around], 1, dtype=np.float32)
+
+
+def as_other_patients(features: Floats, rng: np.random.Generator) -> Floats:
+    """Each row as it might be in another patient, so that trees learn no levels by heart."""
+
+    def factor(spread: float) -> Floats:
+        return np.exp(rng.normal(0, spread, (len(features), 1)))
+
+    varied = features.astype(np.float32)
+    dose, uptake = factor(0.3), factor(0.15)
+    varied[:, _OWN_GAINS] *= dose * factor(0.3)
+    varied[:, _GAINS_AROUND] *= dose
+    varied[:, _EARLY] *= uptake
+    varied[:, _LATE] /= np.sqrt(uptake)
+    varied[:, _OWN_BASELINE] *= factor(0.15)
+    varied[:, _BASELINES_AROUND] *= factor(0.15)
+    varied[:, _DEPTH] += rng.normal(0, 10, (len(features), 1))
+    return varied
 
 
 def _own(phases: Phases, supervoxels: Supervoxels) -> list[Floats]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,13 @@ class Model:
                 _, case, name = key.split("/")
                 examples.setdefault(int(case), {})[name] = self.kept[key]
         return [examples[case] for case in sorted(examples)]
+
+    @cached_property
+    def small_ml(self) -> float:
+        """The volume that all but a twentieth of the training targets exceed."""
+        column = list(self.card.labels).index(self.target)
+        volumes_ml = [self.kept[key][column] for key in self.kept if key.endswith("/volumes_ml")]
+        return float(np.percentile([each for each in volumes_ml if each > 0] or [1], 5))
 
     def probabilities(self, features: Floats) -> dict[str, Floats]:
         """The unaries ψ: how much each supervoxel looks like the target and like each part."""

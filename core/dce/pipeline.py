@@ -217,7 +217,8 @@ def _honour(points: Points, mask: Mask, grid: Grid) -> None:
 
 def _confidence(analysis: Analysis, chosen: list[Candidate], listed: list[Candidate]) -> float:
     """In the contour; or, if there is none, that there is nothing to contour."""
-    nothing = 1 - max((candidate.confidence for candidate in listed), default=0.0)
+    # A candidate that only just fails leaves no confidence that there is nothing.
+    nothing = max(0, 1 - 2 * max((candidate.confidence for candidate in listed), default=0.0))
     confidence = min((candidate.confidence for candidate in chosen), default=nothing)
     return confidence * (_TRUST_IF_UNLIKE if analysis.unlike_training else 1)
 

@@ -37,10 +37,11 @@ class RefinedEvidence(Evidence):
     """Beliefs keep their scale, so it may be that no region passes."""
 
     THRESHOLD = 0.5
-    LEAST_CONFIDENCE = 0.55
+    LEAST_CONFIDENCE = 0.5
 
     odds: Floats  # of each voxel, before the messages
     bulk: Floats  # the target's probability averaged over some millimetres
+    small_ml: float
 
     def belief(self, weights: Weights) -> Volume:
         odds = self.odds * self.support(weights).take(self.supervoxels.labels)
@@ -56,20 +57,20 @@ class RefinedEvidence(Evidence):
         volumes_ml = np.bincount(pieces[passing], minlength=count) * belief.grid.voxel_mm3 / 1000
         candidates = []
         for piece in np.argsort(-volumes_ml, kind="stable")[:MOST_CANDIDATES]:
-            if volumes_ml[piece] >= _SMALLEST_ML:
+            if (volume_ml := float(volumes_ml[piece])) >= _SMALLEST_ML:
                 member = pieces == piece
                 voxels = np.unravel_index(np.flatnonzero(member), member.shape)
-                bulk = self.bulk[box][voxels]
-                odds = _odds(bulk) * support[self.supervoxels.labels[box][voxels]]
+                labels = self.supervoxels.labels[box][voxels]
+                odds = _odds(self.bulk[box][voxels]) * support[labels]
                 best = odds.argmax()
                 centre_mm = belief.grid.to_patient([axis[best] for axis in voxels[::-1]])
+                # A loop of bowel can look like the target, but over far less tissue.
+                alike_ml = volume_ml * self.probabilities[self.target][labels].mean()
+                extent = np.sqrt(alike_ml / max(alike_ml, self.small_ml))
+                confidence = float(extent * odds[best] / (1 + odds[best]))
+                alone = partial(_alone, belief, passing, member)
                 candidates.append(
-                    Candidate(
-                        tuple(centre_mm.tolist()),
-                        float(volumes_ml[piece]),
-                        float(odds[best] / (1 + odds[best])),
-                        partial(_alone, belief, passing, member),
-                    )
+                    Candidate(tuple(centre_mm.tolist()), volume_ml, confidence, alone)
                 )
         return sorted(candidates, key=lambda candidate: -candidate.confidence)
 
@@ -94,7 +95,7 @@ def infer(dynamic: Dynamic, region: Box, model: Model, progress: Progress) -> Re
     odds = _odds(phases.smooth(joint / (1 + joint), 0.8))
     bulk = phases.smooth(coarse, 4)
     return RefinedEvidence(
-        supervoxels, model.target, model.parts, probabilities, messages, odds, bulk
+        supervoxels, model.target, model.parts, probabilities, messages, odds, bulk, model.small_ml
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pelvica.core.dce.border import border_features
-from pelvica.core.dce.context import cluster_phases, context_features
+from pelvica.core.dce.context import as_other_patients, cluster_phases, context_features
 from pelvica.core.dce.discriminant import Discriminant
 from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.dce.model import Classifier, Example, Model, keep, target_of
@@ -31,6 +31,7 @@ from pelvica.core.progress import SILENT, Progress
 from pelvica.core.trees import Trees, fit_trees
 
 _FEWEST_CASES = 2
+_COPIES = 2  # of each supervoxel, each varied
 _BORDER_SAMPLES = 2500
 _BORDER_SAMPLED_MM = 8
 _UNLABELLED = -1
@@ -150,7 +151,6 @@ def _default_example(dynamic: Dynamic, truth: Truth, phases: Phases, progress: P
     example = {
         "features": _compact(features[rows]),
         "labels": _labels(shares[rows]),
-        "weights": _compact(chance[rows] ** -0.5),
     }
     core = supervoxels.paint(shares[:, truth.target] >= 0.5).values
     if (target := truth.masks[truth.target]) and core.any():
@@ -200,10 +200,11 @@ def _fit_classifier(
     features, labels = _stacked(examples, "features")[known], labels[known]
     if method is Method.PAPER:
         return Discriminant.fit(features, labels)
-    weights = _stacked(examples, "weights")[known].astype(float)
+    rng = np.random.default_rng(0)
+    varied = np.vstack([as_other_patients(features, rng) for _ in range(_COPIES)])
     rate = min(0.2, 12 / rounds)
     return fit_trees(
-        features, labels, weights, rounds=rounds, learning_rate=rate, feature_share=0.3
+        varied, np.tile(labels, _COPIES), rounds=rounds, learning_rate=rate, feature_share=0.3
     )
 
 

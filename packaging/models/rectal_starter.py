@@ -23,16 +23,16 @@ from pelvica.core.pipelines import save_model
 from pelvica.core.pipelines.choice import model_path
 
 CREDIT = "Trained on Pelvica's procedural phantom, with randomised size, contrast and kinetics."
-SEEDS = range(1000, 1048)  # apart from those of the demo and the tests
-HEALTHY_EVERY = 8
+SEEDS = range(1000, 1060)  # apart from those of the demo and the tests
+HEALTHY_EVERY = 12
 SOFT = (*FAT, Tissue.FASCIA, Tissue.VEIN, Tissue.BOWEL_WALL, Tissue.BOWEL_CONTENT)
 
 
 def hard_case(seed: int) -> Case:
     rng, pelvis = np.random.default_rng(seed), Pelvis(seed, seed % HEALTHY_EVERY > 0)
-    spacing_mm, stretch = np.array([1.6, 1.6, rng.uniform(2, 3.4)]), rng.uniform(0.95, 1.3, 3)
-    centre_mm = pelvis.centre_mm + rng.normal((0, 12, 22), 8)
-    tissues = pelvis.tissues(field_of_view(centre_mm, (370, 270, 100), spacing_mm / stretch))
+    spacing_mm, stretch = np.array([1.6, 1.6, rng.uniform(2, 3.4)]), rng.uniform(0.82, 1.22, 3)
+    centre_mm = pelvis.centre_mm + rng.normal((0, 12, 28), 8)
+    tissues = pelvis.tissues(field_of_view(centre_mm, (370, 270, 110), spacing_mm / stretch))
     grid = replace(tissues.grid, spacing_mm=tuple(spacing_mm.tolist()))
     structures = []
     for label, name in enumerate(("tumour", "lumen", "bladder"), 1):
@@ -61,14 +61,14 @@ def confuse(tissues: TissueMap, rng: np.random.Generator) -> None:
         field = gaussian(rng.standard_normal(main.shape, np.float32), sigma_mm / spacing)
         return field > level * field[len(field) // 2].std()
 
-    tissues.patch[tumour] -= rng.uniform(0, 1.8)
+    tissues.patch[tumour] -= rng.uniform(-0.6, 1.5)
     tissues.patch[main == Tissue.MUSCLE] += rng.uniform(0, 2)
     if rng.random() < 0.5:
         become(soft & (to_rectum > 5) & blobs(6, rng.uniform(-1, 0.5)), Tissue.MUSCLE)
     z, y, _ = np.indices(main.shape, sparse=True)
     gland_z, gland_y, _ = np.argwhere(prostate).mean(axis=0)
-    abdomen = (z > gland_z + 20 / spacing[0]) & (y < gland_y + 25 / spacing[1]) & (to_rectum > 6)
-    collapsed = Tissue.TUMOUR if rng.random() < 0.3 else Tissue.BOWEL_WALL
+    abdomen = (z > gland_z + 20 / spacing[0]) & (y < gland_y + 25 / spacing[1]) & (to_rectum > 10)
+    collapsed = Tissue.TUMOUR if rng.random() < 0.2 else Tissue.BOWEL_WALL
     become(soft & abdomen & blobs(5, rng.uniform(0.6, 2)), collapsed)
     if rng.random() < 0.7:
         yielding = np.isin(main, (*SOFT, *STRUCTURES["prostate"], Tissue.MUSCLE))

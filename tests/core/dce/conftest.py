@@ -18,7 +18,7 @@ def one_thread():
 
 @pytest.fixture(scope="package")
 def patient():
-    return dce_case(3, True, (2, 2, 3), frames=12)
+    return dce_case(6, True, (2, 2, 3), frames=12)
 
 
 @pytest.fixture(scope="package")

@@ -40,7 +40,7 @@ def cohort():
 
 @pytest.fixture(scope="module")
 def healthy():
-    return dce_case(3, False, 3, frames=12)
+    return dce_case(6, False, 3, frames=12)
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,7 @@ def test_storage_order_and_gain_do_not_matter(patient, starter, analysis):
 
 
 def test_missing_values_do_not_spoil_motion_correction(starter):
-    case = dce_case(3, True, 3, frames=6)
+    case = dce_case(6, True, 3, frames=6)
     pixels = case.series[0].pixels.astype(np.float32)
     pixels[:, :, :10] = pixels[2, 20, 50, 60] = np.nan
     (tumour,) = decide(analyse(replace(case.series[0], pixels=pixels), starter)).structures
@@ -136,13 +136,14 @@ def test_parts_help_the_papers_form(patient, paper_model):
     assert (tumour.name, tumour.label) == ("tumour", 4)
 
 
-def test_a_saved_model_extends_without_its_images(cohort, patient, tmp_path):
+def test_a_saved_model_extends_without_its_images(cohort, tmp_path):
     card = ModelCard("trial", "dce", {"tumour": 1})
     examples = prepared(cohort[:3], card)
     save_model(training.fit(examples[:2], card), tmp_path / "first.pelvica")
     extended = training.extend(load_model(tmp_path / "first.pelvica"), examples[2:], card)
     np.testing.assert_equal(extended.examples, examples)
-    assert dice(tumour_mask(still(patient.series[0], extended)), patient.structures[0].mask) > 0.6
+    added = cohort[2]
+    assert dice(tumour_mask(still(added.series[0], extended)), added.structures[0].mask) > 0.8
 
 
 def test_the_region_grows_to_hold_a_tumour_that_it_cuts(patient, starter, analysis, monkeypatch):

@@ -17,7 +17,7 @@ from tests.ui.user import CTRL
 
 @pytest.fixture(scope="module")
 def patient():
-    return dce_case(3, True, 3, frames=10, motion_mm=1)
+    return dce_case(6, True, 3, frames=10, motion_mm=1)
 
 
 @pytest.fixture
