@@ -105,10 +105,11 @@ class ApprovalDialog(QDialog):
         self.finding_to_see: Finding | None = None
         self._findings = findings
         self.boxes = [check_box(menu_text(line)) for line in doubted]
-        self.leave_out = [QRadioButton("Leave out", toolTip=_LEAVING_OUT) for _ in doubted]
+        self.leave_out = [QRadioButton("Leave out") for _ in doubted]
         self._answers = [QButtonGroup(self) for _ in doubted]
         rows = []
         for answer, box, leave_out in zip(self._answers, self.boxes, self.leave_out, strict=True):
+            leave_out.setToolTip(_LEAVING_OUT)
             answer.addButton(box)
             answer.addButton(leave_out)
             answer.buttonToggled.connect(self._enable)
