@@ -65,9 +65,8 @@ class Reading:
         if isinstance(model.appearance, Profiles):
             evidence = ProfileEvidence(anatomy, model.appearance, image)
         else:
-            finder = Finder(
-                anatomy, model.appearance, image.grid, Pyramid.of(image, model.voxel_mm)
-            )
+            pyramid = Pyramid.of(image, model.voxel_mm)
+            finder = Finder(anatomy, model.appearance, image, pyramid)
             beliefs = finder.beliefs(expected, progress.part(0.1, 1))
             evidence = BeliefEvidence(anatomy, beliefs, model.voxel_mm)
         shifts = [at - anatomy.mean[anatomy.spans[i]].mean(axis=0) for i, at in expected.items()]

@@ -35,6 +35,8 @@ class Anatomy:
         found = self.shapes.shape[1:], self.overlap.shape, self.in_pieces.shape
         if found != ((self.spans[-1].stop, 3), (count, count), (count,)):
             raise ValueError("the shapes do not match their meshes")
+        if not np.isfinite(self.shapes).any(axis=0).all():
+            raise ValueError("a structure has no shape")
 
     @cached_property
     def spans(self) -> list[slice]:

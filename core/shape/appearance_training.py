@@ -77,10 +77,8 @@ class _Course:
         return list(range(number * count, (number + 1) * count))
 
     def _lesson(self, number: int, turn: int) -> Lesson:
-        example, rng = (
-            self.examples[turn % len(self.examples)],
-            np.random.default_rng([number, turn]),
-        )
+        example = self.examples[turn % len(self.examples)]
+        rng = np.random.default_rng([number, turn])
         return Lesson.of(example, min(self.start.spacing_mm), self.anatomy.symmetric, rng)
 
     def _teach(

@@ -58,7 +58,7 @@ class BeliefEvidence:
         belief, inside = self.beliefs[structure], level.values > 0
         chance = probability(belief.odds.values) * (belief.odds.values > -3)
         expected_dice = 2 * chance[inside].sum() / (chance.sum() + inside.sum())
-        return certainty + belief.genuine / 10, float(expected_dice)
+        return certainty + belief.genuine / 7, float(expected_dice)
 
 
 def followed(topology: Topology, vertices: Floats, odds: Volume, step_mm: float) -> Floats:

@@ -16,6 +16,7 @@ from pelvica.core.imaging.grid import Grid
 from pelvica.core.imaging.resample import resample_linear
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.progress import Progress
+from pelvica.core.shape.adaptation import adapted
 from pelvica.core.shape.anatomy import Anatomy
 from pelvica.core.shape.appearance import Appearance
 from pelvica.core.shape.network import probability
@@ -28,6 +29,7 @@ _IN_DOUBT = 2.5
 _LOCATOR_VOXELS, _ROUGH_VOXELS = 4.5, 2.5  # between the points that are asked about
 _CORE = 0.45  # of the greatest log-odds
 _STARTS = 3
+_MOST_ADAPTED_VOXELS = 1_000_000
 _POSE_ROUNDS = 3
 _FEW_POINTS = 50_000  # up to which asking twice is worth its time
 
@@ -48,7 +50,7 @@ class _Rough(NamedTuple):
 class Finder:
     anatomy: Anatomy
     appearance: Appearance
-    grid: Grid  # of the normalised image
+    image: Volume  # normalised
     pyramid: Pyramid
 
     def beliefs(self, expected: Mapping[int, Floats], progress: Progress) -> dict[int, Belief]:
@@ -82,8 +84,8 @@ class Finder:
 
     def _lattice(self, voxels: float) -> Grid:
         """A coarser grid. Thick slices are kept as they are, and not read between."""
-        own, step_mm = np.array(self.grid.spacing_mm), voxels * self._voxel_mm
-        return self.grid.with_spacing(np.where(own > 0.6 * step_mm, own, step_mm))
+        own, step_mm = np.array(self.image.grid.spacing_mm), voxels * self._voxel_mm
+        return self.image.grid.with_spacing(np.where(own > 0.6 * step_mm, own, step_mm))
 
     def _expected(self, structure: int, found: Mapping[int, Belief]) -> Floats | None:
         """Where the structures found so far put this one, going by the mean shape."""
@@ -143,7 +145,7 @@ class Finder:
         """On the image's own grid, asking again only where the rough answer is in doubt."""
         pose = self._pose(group[0], rough[0])
         near = positions(rough[0].grid, np.argwhere(rough[0].values > -2))
-        grid = self.grid.crop(box_around(self.grid, near, 6 * self._voxel_mm))
+        grid = self.image.grid.crop(box_around(self.image.grid, near, 6 * self._voxel_mm))
         odds = np.array([resample_linear(each, grid).values for each in rough])
         ask = (np.abs(odds) < _IN_DOUBT).any(axis=0)
         twice = self.anatomy.symmetric and ask.sum() < 2 * _FEW_POINTS
@@ -151,7 +153,10 @@ class Finder:
         odds[:, ask] = np.mean(
             [self._odds(group, grid, ask, each, pose)[:-1] for each in frames], 0
         )
-        return [Volume(grid, each) for each in odds]
+        volumes = [Volume(grid, each) for each in odds]
+        if self.anatomy.in_pieces[group[0]] or odds[0].size > _MOST_ADAPTED_VOXELS:
+            return volumes  # no one kind of tissue surrounds so large a structure
+        return [adapted(each, self.image) for each in volumes]
 
     def _pose(self, structure: int, odds: Volume) -> Pose:
         """Of what lies near the surest core. A doubtful leak would otherwise feed on itself."""

@@ -9,20 +9,20 @@ import numpy as np
 
 UNSEEN = "nothing in the scan looks enough like it"
 
-_PRESENT_FROM = 1.0  # support
-_VOUCHED_FOR_FROM = 0.65  # is enough in a scan whose other structures are well supported
-_TRUSTED_FROM = 1.5
+_PRESENT_FROM = 1.09  # support
+_VOUCHED_FOR_FROM = 0.7  # is enough in a scan whose other structures are well supported
+_TRUSTED_FROM = 1.4
 
 
 @dataclass(frozen=True)
 class Signs:
     likeness: float  # of the surroundings to those in training, as a correlation
-    conviction: float  # of the appearance model, from about 0.3 for a false find to 1.3
+    conviction: float  # of the appearance model, from about 0.5 for a false find to 1.5
     overlap: float  # the Dice to expect if the structure is there
 
     @property
     def support(self) -> float:
-        return self.likeness + self.conviction
+        return 0.4 * self.likeness + self.conviction
 
     @property
     def confidence(self) -> float:

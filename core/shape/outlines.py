@@ -22,7 +22,6 @@ from pelvica.core.shape.scan import blurred, box_around
 # What lying inside the fitted surface adds to a voxel's log-odds. A surface follows a structure in
 # pieces less well, and so has less say.
 _SURFACE_ODDS, _PIECES_ODDS = 5.0, 1.0
-_SMOOTHING_VOXELS = 1.0
 _SMALLEST_PIECE = 0.02  # of the largest
 
 
@@ -51,13 +50,11 @@ def level_of(
         grid = lattice.crop(box_around(lattice, vertices, 4 * voxel_mm))
         return Volume(grid, SURE * _softly(topology.fill(vertices, grid), 0.6))
     filled = topology.fill(vertices, odds.grid)
-    level = blurred(odds, _SMOOTHING_VOXELS * voxel_mm).values
+    level = blurred(odds, voxel_mm).values
     if in_pieces:
         level += _PIECES_ODDS * _softly(filled, 0.6)
     else:
-        level += _SURFACE_ODDS * _softly(
-            filled, _SMOOTHING_VOXELS * voxel_mm / odds.grid.spacing_zyx
-        )
+        level += _SURFACE_ODDS * _softly(filled, voxel_mm / odds.grid.spacing_zyx)
     return tidied(Volume(odds.grid, level), filled, in_pieces)
 
 

@@ -100,8 +100,8 @@ class ProfileEvidence:
         return self.search(structure, vertices, Step(False, 1, 0))[1]
 
     def opinion(self, structure: int, level: Volume, certainty: float) -> tuple[float, float]:
-        # The best of so many short profiles correlates well even with noise.
-        return 2 * certainty - 1, float(np.clip(2.5 * certainty - 1.35, 0, 0.9))
+        # A good fit has a mean correlation near 0.88, and a false one near 0.75.
+        return certainty + 0.1, float(np.clip(2.5 * certainty - 1.35, 0, 0.9))
 
     @cached_property
     def _levels(self) -> list[tuple[Volume, float]]:

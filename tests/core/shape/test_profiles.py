@@ -27,4 +27,4 @@ def test_the_exit_nearest_the_vertex_is_found_between_samples():
     place, trust = np.empty((2, 3), np.float32)
     _profiles.nearest_exit(odds, place, trust)
     assert place.tolist() == [3.75, 6, 0]
-    assert trust == pytest.approx([1, 0.1, 0.1])
+    assert trust == pytest.approx([1, 0.006, 0.006])
