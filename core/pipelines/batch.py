@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -98,7 +99,9 @@ class Batch:
             # A worker may have another working folder.
             request = replace(request, model=str(Path(request.model).absolute()))
         threads_each = 1 if self.scheduler else max(1, thread_count() // jobs)
-        with _cluster(self.scheduler) if self.scheduler else parallel_config(n_jobs=jobs):
+        # joblib starts its workers with `python -m`, which the standalone build does not have.
+        backend = "threading" if getattr(sys, "frozen", False) else "loky"
+        with _cluster(self.scheduler) if self.scheduler else parallel_config(backend, n_jobs=jobs):
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 yield from Parallel(return_as="generator_unordered", batch_size=1)(

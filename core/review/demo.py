@@ -28,7 +28,7 @@ from pelvica.core.review.workspace import Seat, Workspace, is_workspace
 FIRST_CASE = 1
 
 _SIMULATOR = Seat("Simulator")
-_RATED = 5
+_FIRST, _RATED = 6, 5  # seeds
 _COARSENESS = 1.2
 # How far each simulated rater's contour lies outside the truth, and its shift in voxels (y, x).
 _RATERS = {"Simulated A": (1.5, (2, 0)), "Simulated B": (0, (0, 3)), "Simulated C": (-1.5, (0, -2))}
@@ -37,8 +37,8 @@ _RATERS = {"Simulated A": (1.5, (2, 0)), "Simulated B": (0, (0, 3)), "Simulated 
 def begin_demo(folder: Path) -> Workspace:
     """With its first patient: three series and their true contours, which have two slips."""
     workspace = Workspace.open(folder) if is_workspace(folder) else Workspace.create(folder)
-    if not _holds(workspace, 1):
-        case = phantom.paired_case(1, _COARSENESS, frames=20)
+    if not _holds(workspace, _FIRST):
+        case = phantom.paired_case(_FIRST, _COARSENESS, frames=20)
         comment = "The true contours, with two slips for the checks to find."
         _add(workspace, case, list(map(_with_slip, case.structures)), comment)
     return workspace
@@ -51,7 +51,7 @@ def finish_demo(workspace: Workspace, progress: Progress = SILENT) -> None:
     makers: dict[int, Callable[[int], Case]] = {
         2: _small_field_case,
         3: lambda seed: phantom.t2_case(seed, np.multiply(LARGE_FIELD_MM, _COARSENESS)),
-        4: lambda seed: phantom.dce_case(seed, True, np.multiply(DCE_MM, _COARSENESS)),
+        8: lambda seed: phantom.dce_case(seed, True, np.multiply(DCE_MM, _COARSENESS)),
     }
     if not _holds(workspace, _RATED):
         _add_rated(workspace, _small_field_case(_RATED))
