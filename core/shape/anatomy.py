@@ -61,6 +61,10 @@ class Anatomy:
             vertices, pose
         )
 
+    def room_mm3(self, structure: int) -> float:
+        """The volume of the largest box that the structure has needed."""
+        return float(np.nanmax(np.ptp(self.shapes[:, self.spans[structure]], axis=1).prod(axis=1)))
+
     def per_vertex(self, values: Sequence[float] | Floats) -> Floats:
         return np.repeat(np.asarray(values, float), [each.vertex_count for each in self.topologies])
 

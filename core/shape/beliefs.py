@@ -29,6 +29,7 @@ _IN_DOUBT = 2.5
 _LOCATOR_VOXELS, _ROUGH_VOXELS = 4.5, 2.5  # between the points that are asked about
 _CORE = 0.45  # of the greatest log-odds
 _STARTS = 3
+_OVERSIZE = 2.5  # times the room that the structure has ever needed
 _MOST_ADAPTED_VOXELS = 1_000_000
 _POSE_ROUNDS = 3
 _FEW_POINTS = 50_000  # up to which asking twice is worth its time
@@ -135,7 +136,7 @@ class Finder:
             asked |= ask
             smooth = [blurred(Volume(grid, each), self._voxel_mm) for each in odds[:-1]]
             inside = smooth[0].values > 0
-            if not inside.any():
+            if not 0 < inside.sum() * grid.voxel_mm3 < _OVERSIZE * self.anatomy.room_mm3(organ):
                 return None
             pose = self._pose(organ, smooth[0])
         border = asked & _near_border(inside, np.full(3, 0.5))

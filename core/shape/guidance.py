@@ -16,9 +16,9 @@ from pelvica.core.shape.outlines import Outline, tidied
 from pelvica.core.shape.scan import box_around
 
 # The Gaussian process of the surface's error: each term's length in millimetres, and its variance.
-_KERNEL = ((14.0, 1.0), (6.0, 0.3))
+_KERNEL = ((11.0, 0.6), (5.0, 0.6))
 _CLICK_VARIANCE = 0.003
-_MM_PER_ODDS = 0.5
+_MM_PER_ODDS = 1.0
 _MARGIN_MM = 15
 
 

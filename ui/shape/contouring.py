@@ -59,7 +59,7 @@ class Track:
     wanted: Settings | None = None  # while boundary points are still being fitted
     fit: tuple[Settings, Fit] | None = None  # the latest, so that a click needs only one more
     previews: list[Preview] = field(default_factory=list)  # of the latest fitting
-    turns: dict[frozenset[bytes], tuple[Run | None, Run]] = field(default_factory=dict)
+    turns: dict[frozenset[int], tuple[Run | None, Run, Edit]] = field(default_factory=dict)
 
 
 class Contouring(QObject):
@@ -223,7 +223,7 @@ class Contouring(QObject):
             track.case.document.on_edit.remove(edits.append)
         for run in runs:
             if edits and (signature := _signature(edits[-1])):
-                track.turns[signature] = track.run, run
+                track.turns[signature] = track.run, run, edits[-1]
             self._present(track, run)
 
     def _follow_history(self, edit: Edit) -> None:
@@ -247,9 +247,9 @@ def _colour(name: str, number: int) -> str:
     return term.colour if term else PALETTE[number % len(PALETTE)]
 
 
-def _signature(edit: Edit) -> frozenset[bytes]:
-    """The same for an edit and for its undoing."""
-    return frozenset(each.packed for each in edit.changes if isinstance(each, VoxelChange))
+def _signature(edit: Edit) -> frozenset[int]:
+    """The same for an edit and for its undoing, and no other, while the edit is kept."""
+    return frozenset(id(each) for each in edit.changes if isinstance(each, VoxelChange))
 
 
 def _gained_and_lost(old: Mask, new: Mask) -> tuple[Patch, Patch] | None:

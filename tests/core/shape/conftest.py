@@ -1,7 +1,7 @@
 import pytest
 
 from pelvica.core.phantom import t2_case
-from tests.shapes import trained
+from tests.shape_models import trained
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import pytest
 
 from pelvica.core.shape.mesh import Topology
 from pelvica.core.shape.scan import centred_grid, positions
-from tests.shapes import sphere
+from tests.shape_models import sphere
 
 GRID = centred_grid((41, 31, 21), (1, 1.5, 2))
 RADIUS = np.linalg.norm(positions(GRID), axis=1).reshape(GRID.shape_zyx)

@@ -13,7 +13,7 @@ from pelvica.core.shape.network import BATCH
 from pelvica.core.shape.pipeline import Model, analyse, decide
 from pelvica.core.shape.scan import ScanFrame
 from pelvica.core.shape.training import extend, prepare
-from tests.shapes import dices, trained
+from tests.shape_models import dices, trained
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from pelvica.core.shape.anatomy import Anatomy
 from pelvica.core.shape.pose import Similarity
 from pelvica.core.shape.stages import DISABLED, Schedule
 from pelvica.core.shape.weighted_pca import WeightedModel
-from tests.shapes import sphere
+from tests.shape_models import sphere
 
 TOPOLOGY, BALL = sphere(300)
 TURNED = Similarity(1.2, Rotation.from_euler("z", 20, degrees=True).as_matrix(), np.arange(3.0))

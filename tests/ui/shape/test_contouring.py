@@ -56,7 +56,10 @@ def test_a_boundary_click_pulls_the_surface_keeps_hand_edits_and_undoes(user, pa
     assert np.array_equal(gland.mask, edited)
     assert not panel.contouring.boundaries_mm
     user.command("redo")
+    assert len(panel.contouring.boundaries_mm["prostate"]) == 1
+    user.session.move_cursor(point)
     user.click(point, keys=CTRL)
+    assert not panel.contouring.boundaries_mm["prostate"]
     assert np.array_equal(gland.mask, edited)
 
 
