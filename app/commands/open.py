@@ -16,4 +16,4 @@ def run(arguments: Namespace) -> None:
     for path in arguments.paths:
         if not path.exists():
             raise InputError(f"{path}: no such file, folder or command. See `pelvica --help`.")
-    show_window(lambda window: arguments.paths and window.opener.open(*arguments.paths))
+    show_window(lambda window: window.opener.open(*arguments.paths) if arguments.paths else None)

@@ -107,7 +107,9 @@ class ReviewPanel(QWidget):
             hidden = "the other raters" + ("" if assignment.sees_model else " and the model")
             word = "Finished" if status is Status.APPROVED else "Rating"
             return f"{word}, blind", f"You are rating as {name}, blind to {hidden}."
-        past += "The raters' contours await your adjudication. " * sitting.awaits_adjudication
+        if sitting.awaits_adjudication:
+            past += "The raters' contours await your adjudication. "
+            status = status if version else Status.IN_REVIEW
         is_telling = version and version.kind in (Kind.AUTOMATIC, Kind.REJECTED) and version.note
         note = f"\n{version.note}" if version and is_telling else ""
         return status.capitalize(), f"{past}You sign as {name}.{note}"
