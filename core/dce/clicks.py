@@ -12,7 +12,7 @@ from pelvica.core.dce.diffusion import VoxelGraph
 from pelvica.core.dce.dynamic import Dynamic
 from pelvica.core.dce.phases import Phases
 from pelvica.core.dce.region import region_around
-from pelvica.core.dce.regions import box_round, connected_to
+from pelvica.core.dce.regions import box_round, connected_pieces, connected_to
 from pelvica.core.imaging.arrays import Floats, Mask, Triple
 from pelvica.core.imaging.decision import Points
 from pelvica.core.imaging.filters import distance_to
@@ -24,6 +24,7 @@ THRESHOLD = 0.5
 _CLICK_MM = 3.0  # the radius that a click speaks for
 _SEED_MM = 4.0
 _WALL_MM = 2.5  # tissue with no voxel deeper than this is wall or vessel
+_CAVITY_MM3 = 1000  # an enclosed hole under this is necrosis or noise, and no lumen
 _LEAST_CONTRAST = 0.15  # in the units of Phases
 _LESION_MM, _CORRECTION_MM = 40.0, 14.0  # the reach of a click, and of one beside the contour
 _REACH_PER_DEPTH = 1.5  # an outside click removes more of a gland than of a wall
@@ -59,6 +60,10 @@ def grow_lesion(phases: Phases, points: Points) -> Volume | None:
     beyond_mm = np.maximum(to_core - _WALL_MM - 1.5, (to_core - to_rest) / 2 - 0.01)
     shell = np.minimum(likeness, THRESHOLD - beyond_mm / 6).clip(0)
     belief = np.where(core, likeness, shell)
+    pieces, _ = connected_pieces(belief < THRESHOLD)
+    small = np.bincount(pieces.ravel()) * phases.grid.voxel_mm3 < _CAVITY_MM3
+    small[pieces[[0, -1]]] = small[pieces[:, [0, -1]]] = small[pieces[..., [0, -1]]] = False
+    belief[small.take(pieces) & (belief < THRESHOLD)] = 0.75
     if outside.any():
         belief[distance_to(outside, spacing) < np.minimum(_CLICK_MM, to_inside)] = 0
     return Volume(phases.grid, belief)

@@ -92,8 +92,9 @@ class Dynamic:
         out = np.empty((len(weights), *box_shape(box)), np.float32)
 
         def mix_slice(z: int) -> None:
-            curves = frames[:, z].astype(np.float32, order="C").reshape(len(frames), -1)
-            out[:, z] = (scaled @ curves + offset).reshape(out[:, z].shape)
+            # Row by row, each product is too small for BLAS to start threads beside ours.
+            rows = frames[:, z].swapaxes(0, 1).astype(np.float32, order="C")
+            np.add(scaled @ rows, offset, out=out[:, z].swapaxes(0, 1))
 
         parallel_map(mix_slice, range(out.shape[1]))
         return out

@@ -43,6 +43,11 @@ def test_further_clicks_add_and_take_away(toy, ball):
     assert cut[ball(inside, 8)].all()
 
 
+def test_a_necrotic_centre_belongs_to_the_lesion(toy, ball):
+    lesion, necrosis = ball(LEFT, 16), ball(LEFT, 5)
+    assert mask_of(clicked(toy(300 * (lesion & ~necrosis)), [(23, 36, 28)]))[necrosis].all()
+
+
 def test_a_small_lesion_is_not_swollen(toy, ball):
     lesion = ball(LEFT, 4)
     series = toy(300 * (lesion | ball((75, 36, 28), 18)))
