@@ -158,7 +158,9 @@ class Studies(QObject):
     def _open_on_peak(self, study: Study, first_frame: int) -> None:
         display = study.display
         if display.series.info.times_s:
-            display.injection_s = study.dynamic.timing.arrival_s
+            timing = study.dynamic.timing
+            gap_s = timing.times_s[timing.baseline_frames - 1 :][:2]
+            display.injection_s = min(timing.arrival_s, float(gap_s.mean()))
             self.session.curves_changed.emit()
         self.show_pictures(study)
         if display.image_name == ACQUIRED and display.frame == first_frame:
