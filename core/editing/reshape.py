@@ -11,8 +11,8 @@ from pelvica.core.imaging.resample import sample
 from pelvica.core.imaging.structure import Structure
 from pelvica.core.imaging.volume import Volume
 
-REACH_MM = 10.0
-_POINT_SPACING_MM = 2.0
+REACH_MM = 8.0
+_POINT_SPACING_MM = 2.5
 _SIDE_MM = 2.0
 _SLACK = 0.2  # the variance of a hand's tremor, as a share of the field's
 _NEARBY_MM = 4.0
@@ -77,11 +77,14 @@ def _outward_normals(mask: Volume, stroke_mm: Floats, axis: int) -> Floats:
         inside, axis=0, weights=np.exp((height.min() - height) / _NEARBY_MM)
     )
     away -= np.outer(away @ through, through)
-    normals = away
-    if len(stroke_mm) > 2:
-        normals = np.cross(np.gradient(stroke_mm, axis=0), through)
-        normals *= np.copysign(1, (normals * away).sum())
-    return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-9))
+    if len(stroke_mm) < 3:
+        return _unit(away)
+    normals = _unit(np.cross(np.gradient(stroke_mm, axis=0), through))
+    return np.asarray(normals * np.copysign(1, (normals * away).sum()))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
 
 
 def _signed_depth(mask: Volume) -> Volume:
@@ -101,6 +104,9 @@ def _distances(first: Floats, second: Floats) -> Floats:
 
 
 def _thinned(points_mm: ArrayLike) -> Floats:
-    points = np.reshape(points_mm, (-1, 3))
-    _, first = np.unique(np.round(points / _POINT_SPACING_MM), axis=0, return_index=True)
-    return np.asarray(points[np.sort(first)], float)
+    """Spaced points, in order; those of a hand that doubles back along the border are dropped."""
+    kept = np.empty((0, 3))
+    for point in np.reshape(points_mm, (-1, 1, 3)):
+        if (_distances(kept, point) >= _POINT_SPACING_MM).all():
+            kept = np.concatenate([kept, point])
+    return kept

@@ -39,8 +39,9 @@ def stroke_near(grid, truth, voxel):
     line = min(borders, key=lambda each: np.linalg.norm((each - spot) * spacing, axis=1).min())
     nearest = np.linalg.norm((line - spot) * spacing, axis=1).argmin()
     along = np.concatenate([[0], np.linalg.norm(np.diff(line, axis=0) * spacing, axis=1).cumsum()])
-    apart = abs(along - along[nearest])
-    y, x = line[np.minimum(apart, along[-1] - apart) <= STROKE_MM / 2].T
+    apart = (along - along[nearest] + along[-1] / 2) % along[-1] - along[-1] / 2
+    order = np.argsort(apart)
+    y, x = line[order[abs(apart[order]) <= STROKE_MM / 2]].T
     return grid.to_patient(np.column_stack([x, y, np.full_like(x, level)]))
 
 

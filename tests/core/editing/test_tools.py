@@ -106,14 +106,23 @@ def test_reshape_leaves_an_earlier_correction_in_place():
     ball, kept = RADIUS_MM <= 15, np.add(CENTRE, (0, 9, 14))
     stroke = point_of(GRID, [np.add(CENTRE, (0, 0, 25))])
     beyond = tuple(np.add(kept, (0, 1, 2)))
-    assert after(reshape, ball, stroke, 0)[beyond]
-    assert not after(reshape, ball, stroke, 0, point_of(GRID, [kept]))[beyond]
+    assert after(reshape, ball, stroke, 0, (), 10)[beyond]
+    assert not after(reshape, ball, stroke, 0, point_of(GRID, [kept]), 10)[beyond]
 
 
 def test_reshape_overrules_an_earlier_stroke_at_the_same_place():
     ball, stroke = RADIUS_MM <= 15, point_of(GRID, [np.add(CENTRE, (0, 0, 27))])
     earlier = point_of(GRID, [np.add(CENTRE, (0, 0, 19))])
     assert np.array_equal(after(reshape, ball, stroke, 0, earlier), after(reshape, ball, stroke, 0))
+
+
+def test_reshape_gives_the_same_side_to_a_stroke_that_doubles_back():
+    ball, rows = RADIUS_MM <= 15, np.arange(20, 37)
+    there = np.column_stack([0 * rows + 12, rows, 0 * rows + 48])
+    back = there[::-1] + np.array([0, 0, 2.6])
+    row = after(reshape, ball, point_of(GRID, np.concatenate([there, back])), 0)[12, 28]
+    assert row[20:47].all()
+    assert not row[52:].any()
 
 
 def test_reshape_puts_the_inside_on_the_right_side_beyond_a_flat_end():
