@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pelvica.core.imaging.arrays import Array, Floats
-from pelvica.core.imaging.boxes import Box, box_between, box_shape, grown, within
+from pelvica.core.imaging.boxes import Box, box_shape, grown, whole, within
 from pelvica.core.imaging.orientation import Upright
 from pelvica.core.imaging.series import Series
 from pelvica.core.imaging.volume import Volume
@@ -35,9 +35,6 @@ class Motion:
         """Where the anatomy at points of an uncorrected frame lies in the reference."""
         return self.deformations[frame].to_fixed(points_mm)
 
-    def from_reference(self, frame: int, points_mm: ArrayLike) -> Floats:
-        return self.deformations[frame].to_moving(points_mm)
-
     def applied_to(self, series: Series) -> Series:
         """A copy of the whole series, corrected within the box."""
         pixels = series.pixels.copy()
@@ -48,7 +45,7 @@ class Motion:
 def correct_motion(series: Series, box: Box | None = None, progress: Progress = SILENT) -> Motion:
     """Registers each frame to the middle one by demons on normalised gradient fields."""
     shape, frames = series.grid.shape_zyx, series.info.frames
-    box = box or box_between((0, 0, 0), shape, shape)
+    box = box or whole(shape)
     searched = grown(box, _MARGIN_MM / series.grid.spacing_zyx, shape)
     upright = Upright.of(series.grid.crop(searched))
 
