@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from pelvica.core.progress import SILENT, Progress
 from pelvica.core.shape import likeness
 from pelvica.core.shape.belief_evidence import BeliefEvidence
 from pelvica.core.shape.beliefs import Finder
-from pelvica.core.shape.confidence import UNSEEN, Signs, doubts
+from pelvica.core.shape.confidence import UNSEEN, Signs, confidence, doubts
 from pelvica.core.shape.mesh import Surface
 from pelvica.core.shape.model import Model
 from pelvica.core.shape.outlines import Outline, level_of
@@ -108,10 +108,16 @@ class Reading:
         groups = self.model.anatomy.groups
         reasons = doubts([found[1] if (found := fitted[group[0]]) else None for group in groups])
         reason_of = {i: each for group, each in zip(groups, reasons, strict=True) for i in group}
-        return [
-            reason_of[index] or (found[0] if found else UNSEEN)
-            for index, found in enumerate(fitted)
-        ]
+        verdicts: list[Verdict] = []
+        earlier: list[Signs] = []
+        for index, found in enumerate(fitted):
+            if reason_of[index] or not found:
+                verdicts.append(reason_of[index] or UNSEEN)
+                continue
+            outline, signs = found
+            verdicts.append(replace(outline, confidence=confidence(signs, earlier)))
+            earlier.append(signs)
+        return verdicts
 
     def _finished(self, fitted: tuple[int, Floats]) -> tuple[Outline, Signs] | None:
         index, constrained = fitted
@@ -129,4 +135,4 @@ class Reading:
             likeness.likeness(around, self.model.surroundings[:, index]),
             *self.evidence.opinion(index, level, float(certainty[seen].mean())),
         )
-        return Outline(level, vertices, certainty, signs.confidence, self.frame.grid), signs
+        return Outline(level, vertices, certainty, signs.overlap, self.frame.grid), signs

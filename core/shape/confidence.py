@@ -24,20 +24,21 @@ class Signs:
     def support(self) -> float:
         return 0.4 * self.likeness + self.conviction
 
-    @property
-    def confidence(self) -> float:
-        """About the Dice to expect. A find with little support stays below 0.6, which is unsure."""
-        belief = np.interp(
-            self.support, (_VOUCHED_FOR_FROM, _PRESENT_FROM, _TRUSTED_FROM), (0.3, 0.5, 1)
-        )
-        return float(min(self.overlap, 0.99) * belief)
+
+def confidence(signs: Signs, earlier: Sequence[Signs]) -> float:
+    """About the Dice to expect; with little support it is below 0.6, which counts as unsure.
+
+    Weak support in an earlier stage shows a scan unlike the training ones, and lowers it too.
+    """
+    support = min(each.support for each in (signs, *earlier))
+    belief = np.interp(support, (_VOUCHED_FOR_FROM, _PRESENT_FROM, _TRUSTED_FROM), (0.3, 0.5, 1))
+    return float(min(signs.overlap, 0.99) * belief)
 
 
 def doubts(signs: Sequence[Signs | None]) -> list[str | None]:
     """For each of a scan's organs, why it must count as not found, or None if it was found."""
-    familiar = (
-        np.mean([each.support if each else _VOUCHED_FOR_FROM for each in signs]) >= _PRESENT_FROM
-    )
+    supports = [each.support if each else _VOUCHED_FOR_FROM for each in signs]
+    familiar = np.mean(supports) >= _PRESENT_FROM
     enough = _VOUCHED_FOR_FROM if familiar else _TRUSTED_FROM
     reason = (
         UNSEEN

@@ -17,11 +17,10 @@ from pelvica.core.imaging.resample import resample_linear
 from pelvica.core.imaging.volume import Volume
 from pelvica.core.shape.beliefs import SURE
 from pelvica.core.shape.mesh import Topology
-from pelvica.core.shape.scan import blurred, box_around
+from pelvica.core.shape.scan import box_around
 
-# What lying inside the fitted surface adds to a voxel's log-odds. A surface follows a structure in
-# pieces less well, and so has less say.
-_SURFACE_ODDS, _PIECES_ODDS = 5.0, 1.0
+# What lying inside the fitted surface adds to a voxel's log-odds.
+_SURFACE_ODDS, _PIECES_ODDS = 5.0, 1.5
 _SMALLEST_PIECE = 0.02  # of the largest
 
 
@@ -50,11 +49,12 @@ def level_of(
         grid = lattice.crop(box_around(lattice, vertices, 4 * voxel_mm))
         return Volume(grid, SURE * _softly(topology.fill(vertices, grid), 0.6))
     filled = topology.fill(vertices, odds.grid)
-    level = blurred(odds, voxel_mm).values
     if in_pieces:
-        level += _PIECES_ODDS * _softly(filled, 0.6)
+        # Thin parts would be lost to more smoothing, and the surface follows them only roughly.
+        level = gaussian(odds.values, 0.6) + _PIECES_ODDS * (_softly(filled, 0.6) + 1 / 3)
     else:
-        level += _SURFACE_ODDS * _softly(filled, voxel_mm / odds.grid.spacing_zyx)
+        sigma_zyx = voxel_mm / odds.grid.spacing_zyx
+        level = gaussian(odds.values, sigma_zyx) + _SURFACE_ODDS * _softly(filled, sigma_zyx)
     return tidied(Volume(odds.grid, level), filled, in_pieces)
 
 
