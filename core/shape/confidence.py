@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 UNSEEN = "nothing in the scan looks enough like it"
+UNFAMILIAR = "the scan is unlike those that the model learned from, in anatomy or contrast"
 
 _PRESENT_FROM = 1.09  # support
 _VOUCHED_FOR_FROM = 0.7  # is enough in a scan whose other structures are well supported
+_FOOTING_FROM = 0.85
 _TRUSTED_FROM = 1.4
 
 
@@ -36,13 +38,12 @@ def confidence(signs: Signs, earlier: Sequence[Signs]) -> float:
 
 
 def doubts(signs: Sequence[Signs | None]) -> list[str | None]:
-    """For each of a scan's organs, why it must count as not found, or None if it was found."""
+    """For each of a scan's organs, why it must count as not found, or None if it was found.
+
+    The scan as a whole must be recognised, and so must the first stages, which start the others.
+    """
     supports = [each.support if each else _VOUCHED_FOR_FROM for each in signs]
-    familiar = np.mean(supports) >= _PRESENT_FROM
-    enough = _VOUCHED_FOR_FROM if familiar else _TRUSTED_FROM
-    reason = (
-        UNSEEN
-        if familiar
-        else "the scan does not look like those that the model learned from, in anatomy or contrast"
-    )
-    return [None if each and each.support >= enough else reason for each in signs]
+    footing = min(supports[:-1][:2], default=_FOOTING_FROM)
+    if np.mean(supports) < _PRESENT_FROM or footing < _FOOTING_FROM:
+        return [UNFAMILIAR] * len(signs)
+    return [None if each and each.support >= _VOUCHED_FOR_FROM else UNSEEN for each in signs]

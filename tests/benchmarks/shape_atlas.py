@@ -1,6 +1,6 @@
 """Five organs by a shape model against ten atlases registered by elastix, on one held-out case.
 
-python -m tests.benchmarks.shape_atlas DATASET MODEL
+python -m tests.benchmarks.shape_atlas DATASET MODEL [ATLASES]
 
 MODEL must have been trained without some case of DATASET; the first such case is used.
 """
@@ -19,7 +19,7 @@ from pelvica.core.imaging.volume import Volume
 from pelvica.core.io.dataset import read_dataset
 from tests.benchmarks.timing import report
 
-ATLASES = 10
+ATLASES = int(sys.argv[3]) if len(sys.argv) > 3 else 10
 
 
 def as_itk(volume):

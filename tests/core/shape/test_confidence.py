@@ -1,7 +1,7 @@
 import pytest
 
 from pelvica.core.imaging.structure import LOW_CONFIDENCE
-from pelvica.core.shape.confidence import UNSEEN, Signs, confidence, doubts
+from pelvica.core.shape.confidence import UNFAMILIAR, UNSEEN, Signs, confidence, doubts
 
 CLEAR, WEAK = Signs(0.8, 1.3, 0.9), Signs(0.3, 0.8, 0.9)
 
@@ -17,4 +17,8 @@ def test_weak_support_makes_a_structure_and_all_later_ones_unsure():
 
 def test_a_weak_find_stands_only_among_clear_ones():
     assert doubts([CLEAR, CLEAR, WEAK, None]) == [None, None, None, UNSEEN]
-    assert "does not look like" in doubts([WEAK])[0]
+    assert doubts([WEAK]) == [UNFAMILIAR]
+
+
+def test_a_clear_find_does_not_stand_where_the_first_stages_failed():
+    assert doubts([CLEAR, None, CLEAR, CLEAR]) == [UNFAMILIAR] * 4
