@@ -36,7 +36,8 @@ class Draft:
 
     def add(self, structure: Structure) -> None:
         self._alter(StructureChange(len(self.document.structures), None, hollow(structure)))
-        self._assign(structure.id, structure.mask)
+        if box := bounding_box(structure.mask):
+            self._flip(_Flip(structure.id, box, structure.mask[box].copy()))
 
     def remove(self, structure_id: str) -> None:
         structure = self._unlocked(structure_id)
@@ -119,6 +120,8 @@ class Draft:
 
 
 def _merged(flips: list[_Flip]) -> VoxelChange | None:
+    if len(flips) == 1:
+        return VoxelChange.of(*flips[0])
     box = enclosing([flip.box for flip in flips])
     flipped = np.zeros(box_shape(box), np.bool_)
     for flip in flips:
