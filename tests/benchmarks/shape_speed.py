@@ -5,14 +5,14 @@ python -m tests.benchmarks.shape_speed [FIVE_ORGAN_MODEL SCAN]
 
 import resource
 import sys
+from functools import partial
 from pathlib import Path
 
 from pelvica.core import pipelines
-from pelvica.core.imaging.decision import Points
 from pelvica.core.io.dataset import read_dataset
 from pelvica.core.io.study import load_series
 from pelvica.core.phantom import t2_case
-from pelvica.core.shape.pipeline import analyse, decide, refit
+from pelvica.core.shape.pipeline import Settings, analyse, decide, refit
 from tests.benchmarks.timing import report, seconds
 from tests.data import DATA
 
@@ -23,8 +23,9 @@ def measure(what, series, model):
     report(f"{what}, later runs", sorted(later)[1])
     analysis = analyse(series, model)
     for surface in refit(analysis).surfaces:
-        points = Points(boundary_mm=tuple(map(tuple, surface.vertices_mm[[0, 99, 199]] + 2)))
-        times = seconds(lambda points=points: decide(analysis, points=points), 3)
+        points_mm = tuple(map(tuple, surface.vertices_mm[[0, 99, 199]] + 2))
+        settings = Settings(boundaries_mm={surface.name: points_mm})
+        times = seconds(partial(decide, analysis, settings), 3)
         report(f"  three boundary points on the {surface.name}", sorted(times)[1])
 
 
