@@ -13,7 +13,6 @@ import numpy as np
 from pelvica.core.imaging.resample import resample_nearest
 from pelvica.core.imaging.series import Series
 from pelvica.core.imaging.volume import Volume
-from pelvica.core.parallel import thread_count
 from pelvica.core.phantom import paired_case
 from pelvica.core.registration.deformation import Deformation
 from pelvica.core.registration.multimodal import register
@@ -51,9 +50,7 @@ def elastix(fixed: Series, moving: Series) -> Deformation:
     maps = itk.ParameterObject.New()
     for kind in ("rigid", "bspline"):
         maps.AddParameterMap(maps.GetDefaultParameterMap(kind))
-    _, found = itk.elastix_registration_method(
-        *images, parameter_object=maps, number_of_threads=thread_count()
-    )
+    _, found = itk.elastix_registration_method(*images, parameter_object=maps)
     with tempfile.TemporaryDirectory() as folder:
         field = itk.transformix_deformation_field(images[1], found, output_directory=folder)
     return Deformation.from_vectors(fixed.grid, itk.array_from_image(field))
